@@ -1,0 +1,9 @@
+from .base import BaseClassifier as BaseClassifier
+from .base import BaseTransformer as BaseTransformer
+from .classifiers import make_classifier as make_classifier
+from .data.dataset import Dataset as Dataset
+from .data.loading import load as load
+from .data.problem import Problem as Problem
+from .data.problem import load_problem as load_problem
+from .errors import InputError as InputError
+from .errors import MtscError as MtscError
