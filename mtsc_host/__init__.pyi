@@ -7,3 +7,4 @@ from .data.problem import Problem as Problem
 from .data.problem import load_problem as load_problem
 from .errors import InputError as InputError
 from .errors import MtscError as MtscError
+from .explanation import Explanation as Explanation

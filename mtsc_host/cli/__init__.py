@@ -1,0 +1,1 @@
+"""The `mtsc` command. Each subcommand is a module here or in a plugin."""

@@ -1,0 +1,16 @@
+"""Where this project's own plugins live, so that a missing one can be named. None is imported."""
+
+#: Distribution: its folder in the repository, and the names that it registers.
+PLUGINS: dict[str, tuple[str, dict[str, str]]] = {
+    "mtsc-dtw": ("plugins/dtw", {"classifier": "dtw-d dtw-i dtw-a euclidean"}),
+    "mtsc-rocket": ("plugins/rocket", {"classifier": "rocket"}),
+}
+
+
+def install_hint(kind: str, name: str) -> str | None:
+    for distribution, (folder, names) in PLUGINS.items():
+        if name in names.get(kind, "").split():
+            return (
+                f"It comes with {distribution}: in the mtsc repository, `pip install ./{folder}`."
+            )
+    return None

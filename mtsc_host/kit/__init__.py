@@ -1,0 +1,1 @@
+"""What plugins share. Only plugins import this package, and they bring numba."""
