@@ -5,6 +5,8 @@ from .data.dataset import Dataset as Dataset
 from .data.loading import load as load
 from .data.problem import Problem as Problem
 from .data.problem import load_problem as load_problem
+from .data.ts_writer import write_ts as write_ts
 from .errors import InputError as InputError
 from .errors import MtscError as MtscError
 from .explanation import Explanation as Explanation
+from .run.experiment import run_experiment as run_experiment

@@ -1,0 +1,7 @@
+"""The host's evaluators. Each scores one results file."""
+
+from mtsc_results import Results
+
+
+def accuracy(results: Results) -> float:
+    return results.accuracy

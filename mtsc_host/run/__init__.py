@@ -1,0 +1,1 @@
+"""Experiments: classifiers x problems x resamples, each a job that ends in a results file."""

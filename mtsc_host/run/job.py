@@ -1,0 +1,153 @@
+"""One classifier on one resample of one problem. Every executor calls `run_job`."""
+
+import traceback
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from mtsc_host.arrays import Array, Ints
+from mtsc_host.classifiers import ClassifierSpec, make_classifier
+from mtsc_host.data.dataset import Dataset
+from mtsc_host.data.problem import Problem
+from mtsc_host.errors import MtscError
+from mtsc_host.held_out import fit_held_out
+from mtsc_host.run.memory import watch_memory
+from mtsc_host.run.recording import plain, recorded_name, recorded_parameters, versions
+from mtsc_host.run.stopwatch import stopwatch
+from mtsc_results import Results
+
+
+@dataclass(frozen=True)
+class Job:
+    """Small enough to send anywhere: the problem is given by name."""
+
+    spec: ClassifierSpec
+    problem: str
+    resample: int
+    scheme: str = "tsml"
+    train_file: bool = False
+    threads: int = 1
+
+    @property
+    def classifier(self) -> str:
+        return recorded_name(self.spec)
+
+    @property
+    def key(self) -> tuple[str, str, int]:
+        return self.classifier, self.problem, self.resample
+
+    def make_model(self) -> Any:
+        return make_classifier(self.spec, random_state=self.resample, n_jobs=self.threads)
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why a job has no results: one line, and the traceback if there is one."""
+
+    message: str
+    details: str = ""
+
+    @classmethod
+    def of(cls, error: BaseException) -> "Failure":
+        details = "".join(traceback.format_exception(error))
+        if isinstance(error, MtscError):
+            return cls(str(error), details)
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        where = f"{Path(frame.filename).name}, line {frame.lineno}"
+        return cls(f"{type(error).__name__}: {error} ({where})", details)
+
+
+#: The train results, if they were asked for, and then the test results.
+Outcome: TypeAlias = list[Results] | Failure
+
+
+def run_job(job: Job, problem: Problem) -> Outcome:
+    """Fit and predict. This writes no file, and returns what goes wrong instead of raising it."""
+    try:
+        return _fit_and_predict(job, problem)
+    except (Exception, SystemExit) as error:
+        return Failure.of(error)
+
+
+def _fit_and_predict(job: Job, problem: Problem) -> list[Results]:
+    train, test = problem.resample(job.resample, job.scheme)
+    model = job.make_model()
+    parameters = recorded_parameters(model)
+    groups = {} if train.groups is None else {"groups": train.groups}
+    estimates_itself = job.train_file and getattr(model, "held_out_method", None)
+    held_out_seconds = None
+
+    peak_memory = watch_memory()
+    with stopwatch() as watch:
+        if estimates_itself:
+            held_out, method = fit_held_out(model, train.X, train.y, **groups)
+        else:
+            model.fit(train.X, train.y, **groups)
+        fit_seconds = watch.lap()
+        probabilities = model.predict_proba(test.X)
+        predict_seconds = watch.lap()
+        peak_memory_bytes = peak_memory()
+        if job.train_file and not estimates_itself:
+            held_out, method = fit_held_out(job.make_model(), train.X, train.y, **groups)
+            held_out_seconds = watch.lap()
+
+    columns = class_numbers(model.classes_, problem.classes)
+    test_results = Results(
+        classifier=job.classifier,
+        dataset=problem.name,
+        split="test",
+        resample=job.resample,
+        **_split_fields(test, probabilities, columns),
+        classes=problem.classes,
+        scheme=job.scheme,
+        fingerprint=problem.fingerprint,
+        parameters=parameters,
+        notes=plain(getattr(model, "notes_", {})),
+        versions=versions(job.spec),
+        fit_seconds=fit_seconds,
+        predict_seconds=predict_seconds,
+        peak_memory_bytes=peak_memory_bytes,
+    )
+    test_results.check()
+    if not job.train_file:
+        return [test_results]
+    train_results = replace(
+        test_results,
+        split="train",
+        **_split_fields(train, held_out, columns),
+        predict_seconds=None,
+        held_out_method=method,
+        held_out_seconds=held_out_seconds,
+    )
+    train_results.check()
+    return [train_results, test_results]
+
+
+def class_numbers(labels: Any, classes: tuple[str, ...]) -> Ints:
+    numbers = {label: number for number, label in enumerate(classes)}
+    return np.array([numbers[label] for label in np.asarray(labels).tolist()], dtype=np.int64)
+
+
+def in_header_order(
+    probabilities: Array, columns: Ints, true: Ints, n_classes: int
+) -> dict[str, Any]:
+    """The array fields of `Results`, from a model's probabilities for the classes `columns`.
+
+    A class that the model never saw gets zero. Ties fall as they do in the model's `predict`.
+    """
+    probabilities = np.asarray(probabilities, dtype=np.float64)
+    if probabilities.shape != (len(true), len(columns)):
+        raise MtscError(
+            f"the probabilities have shape {probabilities.shape}, "
+            f"for {len(true)} cases and {len(columns)} classes"
+        )
+    spread = np.zeros((len(true), n_classes))
+    spread[:, columns] = probabilities
+    return {"true": true, "predicted": columns[probabilities.argmax(1)], "probabilities": spread}
+
+
+def _split_fields(data: Dataset, probabilities: Array, columns: Ints) -> dict[str, Any]:
+    true = class_numbers(data.y, data.classes)
+    return in_header_order(probabilities, columns, true, len(data.classes))

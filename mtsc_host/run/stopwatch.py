@@ -1,0 +1,78 @@
+"""Wall-clock time, less the one-off costs that would make a first resample look slow."""
+
+import builtins
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from time import perf_counter
+from typing import Any
+
+# Numba holds this lock to compile, and to load code from its disk cache.
+_COMPILING = "numba:compiler_lock"
+
+
+class Stopwatch:
+    """Stands still while any thread has paused it. Pauses may nest and overlap."""
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+        self._pauses = 0
+        self._counted = 0.0
+        self._since = perf_counter()
+
+    def pause(self) -> None:
+        with self._lock:
+            self._count()
+            self._pauses += 1
+
+    def resume(self) -> None:
+        with self._lock:
+            self._count()
+            self._pauses = max(self._pauses - 1, 0)
+
+    def lap(self) -> float:
+        """The seconds counted since the last lap."""
+        with self._lock:
+            self._count()
+            seconds, self._counted = self._counted, 0.0
+            return seconds
+
+    def _count(self) -> None:
+        now = perf_counter()
+        if not self._pauses:
+            self._counted += now - self._since
+        self._since = now
+
+
+@contextmanager
+def stopwatch() -> Iterator[Stopwatch]:
+    """Yield a stopwatch that pauses for import statements and for numba's compiler."""
+    watch, plain_import, listening = Stopwatch(), builtins.__import__, False
+
+    def listen_to_numba() -> None:
+        # The host never imports numba, and a plugin may do so as late as the middle of a fit.
+        nonlocal listening
+        events = sys.modules.get("numba.core.event")
+        if not listening and events and hasattr(events, "install_listener"):
+            listening = True
+            methods = {"on_start": lambda *_: watch.pause(), "on_end": lambda *_: watch.resume()}
+            listener = type("Pauser", (events.Listener,), methods)()
+            listeners.enter_context(events.install_listener(_COMPILING, listener))
+
+    def untimed_import(*args: Any, **kwargs: Any) -> Any:
+        watch.pause()
+        try:
+            return plain_import(*args, **kwargs)
+        finally:
+            listen_to_numba()
+            watch.resume()
+
+    with ExitStack() as listeners:
+        listen_to_numba()
+        builtins.__import__ = untimed_import
+        try:
+            watch.lap()
+            yield watch
+        finally:
+            builtins.__import__ = plain_import

@@ -1,0 +1,88 @@
+import signal
+import subprocess
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses /proc and signals")
+
+
+def wait_for(condition):
+    for _ in range(6000):
+        if found := condition():
+            return found
+        time.sleep(0.01)
+    pytest.fail("gave up waiting")
+
+
+def is_running(pid):
+    try:
+        return "State:\tZ" not in Path(f"/proc/{pid}/status").read_text()
+    except OSError:
+        return False
+
+
+def test_workers_give_the_same_results(run, read, problem):
+    problems = [problem, replace(problem, name="Swapped", train=problem.test, test=problem.train)]
+    alone = run("centroid,other", problems, resamples=3)
+    options = {"executor": None, "jobs": 2, "threads": 3, "overwrite": True}
+    assert run("centroid,other", problems, resamples=3, **options).accuracies == alone.accuracies
+    assert read("centroid", 2).notes["threads"] == [3, "3"]
+
+
+@linux_only
+def test_failing_jobs_do_not_stop_the_rest(run, capfd):
+    causes = {
+        "raises": "RuntimeError: out of luck (toy_classifiers.py, line",
+        "quits": "SystemExit: 3",
+        "dies": "exited with status 7",
+        "segfaults": "signal 11",
+        "nan": "nan is not a probability",
+        "narrow": "shape (16, 2), for 16 cases and 3 classes",
+    }
+    specs = [f"faulty(note={note})" for note in [*causes, "prints"]]
+    experiment = run(specs, resamples=3, executor=None, jobs=1)
+    assert experiment.n_run == len(list(Path("out").rglob("*.csv"))) == 15
+    failures = {(job.spec.params["note"], job.resample): why for job, why in experiment.failures}
+    assert len(failures) == len(causes)
+    for note, cause in causes.items():
+        assert cause in failures[note, 1].message
+    printed = capfd.readouterr()
+    assert (printed.out, printed.err.count("chatter")) == ("", 2)
+
+
+@linux_only
+@pytest.mark.parametrize(("note", "name"), [("holds_the_gil", "SIGKILL"), ("hangs", "SIGINT")])
+def test_a_killed_run_leaves_no_worker_and_resumes(run, toy_files, fits, monkeypatch, note, name):
+    spec = f"faulty(note={note})"
+    command = ["-m", "mtsc_host", "run", "-c", spec, "--resamples", "3", "--jobs", "1", *toy_files]
+    with subprocess.Popen(
+        [sys.executable, *command],
+        stderr=subprocess.PIPE,
+        # A test run in the background would pass on its own deafness to Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as driver:
+        try:
+            worker = wait_for(lambda: Path("log").read_text().partition("hanging ")[2].strip())
+            wait_for(lambda: list(Path("out").rglob("testResample0.csv")))
+            assert is_running(worker)
+            driver.send_signal(signal.Signals[name])
+            wait_for(lambda: not is_running(worker))
+            assert b"Traceback" not in driver.communicate()[1]
+        finally:
+            driver.kill()
+    fits()
+    monkeypatch.setenv("TOY_MENDED", "1")
+    run(spec, "data/Toy", resamples=3)
+    assert fits() == ["Faulty 1", "Faulty 2"]
+
+
+def test_a_script_needs_no_main_guard(toy_files):
+    script = (
+        "import mtsc_host\nprint(mtsc_host.run_experiment('centroid', 'data/Toy', 'out').n_run)"
+    )
+    Path("script.py").write_text(script)
+    assert subprocess.check_output([sys.executable, "script.py"], text=True) == "1\n"
