@@ -60,7 +60,7 @@ def archive_split(name: str, data_dir: str | None) -> Split:
 def measure(
     contender: Contender, splits: Iterable[Split], python: str = sys.executable, n_jobs: int = 1
 ) -> list[Timing]:
-    """One timing per split. Peak memory is the process's so far, so pass one split to compare it."""
+    """One timing per split. Peak memory is the process's so far, so compare it on one split."""
     return [Timing(**row) for row in _in_child("warm", contender, splits, python, n_jobs, {})]
 
 

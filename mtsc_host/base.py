@@ -90,8 +90,8 @@ class BaseClassifier(ClassifierMixin, _SeriesEstimator):  # type: ignore[misc]
 
     Optional parts:
 
-    - `_fit_held_out`, with `held_out_method`, where a fit can estimate its own accuracy more cheaply
-      than ten more fits can.
+    - `_fit_held_out`, with `held_out_method`, where a fit can estimate its own accuracy for less
+      than the cost of ten more fits.
     - `explain(X) -> Explanation`, for the family's own view of a prediction.
     - `notes_`, a dictionary of facts about the fit that belong in a results file.
     """

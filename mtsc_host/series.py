@@ -69,7 +69,7 @@ def take(X: Cases, indices: Any) -> Cases:
 def has_gaps(X: Cases) -> bool:
     """Whether any value is NaN. Values that no algorithm can use are refused on the way."""
     parts = X if isinstance(X, list) else [X]
-    if all(-LARGEST_VALUE <= part.min() and part.max() <= LARGEST_VALUE for part in parts):
+    if all(part.min() >= -LARGEST_VALUE and part.max() <= LARGEST_VALUE for part in parts):
         return False
     for index, case in enumerate(X):
         if (unusable := np.abs(case) > LARGEST_VALUE).any():

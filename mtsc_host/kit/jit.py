@@ -58,12 +58,15 @@ class _Cache(FunctionCache):  # type: ignore[misc]
     """
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError), self._lock():
-            return super().load_overload(signature, context)
+        with contextlib.suppress(OSError), self._lock():
+            try:
+                return super().load_overload(signature, context)
+            except (EOFError, pickle.UnpicklingError):
+                self.flush()
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError), self._lock():
+        with contextlib.suppress(OSError), self._lock():
             super().save_overload(signature, compiled)
 
     def _lock(self) -> FileLock:

@@ -22,6 +22,7 @@ from numba import types
 from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
+from numba.np.arrayobj import populate_array
 from numpy.typing import DTypeLike
 
 from mtsc_host.arrays import Array
@@ -143,7 +144,7 @@ def load(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
 
 @_operation
 def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
-    """Write the lanes to a C-contiguous array of their type, from `offset` in its flattened form."""
+    """Write the lanes to a C-contiguous array of their type, from `offset` as in `load`."""
     if not (_holds_lanes(array) and array.mutable and array.dtype == vector.dtype):
         return None
 
@@ -152,6 +153,28 @@ def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
         return context.get_dummy_value()
 
     return types.void(array, types.intp, vector), emit
+
+
+@_operation
+def registers(_: Any, dtype: Any, size: Any) -> Any:
+    """An unset array that lasts until the kernel returns. `size` must be a constant.
+
+    It lives in registers if every offset into it is constant once short loops are unrolled.
+    """
+    if not isinstance(size, types.IntegerLiteral):
+        return None
+    result = types.Array(dtype.instance_type, 1, "C")
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        element = context.get_data_type(result.dtype)
+        memory = cgutils.alloca_once(builder, ir.ArrayType(element, size.literal_value))
+        array, step = context.make_array(result)(context, builder), context.get_abi_sizeof(element)
+        data = builder.bitcast(memory, element.as_pointer())
+        shape, strides = [cgutils.intp_t(size.literal_value)], [cgutils.intp_t(step)]
+        populate_array(array, data, shape, strides, step, meminfo=None)
+        return array._getvalue()
+
+    return result(dtype, size), emit
 
 
 @_operation

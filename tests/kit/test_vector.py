@@ -75,3 +75,17 @@ def test_aligned_zeros():
         array = aligned_zeros(shape, np.float64)
         assert array.size == 0 or array.ctypes.data % 64 == 0
         np.testing.assert_array_equal(array, np.zeros(shape))
+
+
+def test_registers_hold_what_is_stored():
+    @njit
+    def kernel(values, out):
+        sums = v.registers(np.float32, 32)
+        for half in range(2):
+            store(sums, half * LANES, load(values, half * LANES, LANES) * 2)
+        store(out, 0, load(sums, 0, LANES) - load(sums, LANES, LANES))
+        return len(sums), sums[31]
+
+    values, out = np.arange(32, dtype=np.float32) ** 2, np.zeros(LANES, np.float32)
+    assert kernel(values, out) == (32, 2 * 31**2)
+    np.testing.assert_array_equal(out, 2 * (values[:LANES] - values[LANES:]))
