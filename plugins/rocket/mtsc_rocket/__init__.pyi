@@ -1,0 +1,2 @@
+from .rocket import RocketClassifier as RocketClassifier
+from .rocket import RocketTransformer as RocketTransformer
