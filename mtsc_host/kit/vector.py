@@ -226,6 +226,15 @@ def cast(_: Any, vector: Any, dtype: Any) -> Any:
     return target(vector, dtype), emit
 
 
+@_operation
+def view(_: Any, vector: Any, dtype: Any) -> Any:
+    """The same bits as another type of the same size, as an array's `view` would give."""
+    target = vector.of(dtype.instance_type)
+    if vector.kind == "b" or vector.dtype.bitwidth != target.dtype.bitwidth:
+        return None
+    return target(vector, dtype), lambda c, b, s, a: b.bitcast(a[0], c.get_value_type(target))
+
+
 # ---- Lane by lane
 
 

@@ -89,3 +89,13 @@ def test_registers_hold_what_is_stored():
     values, out = np.arange(32, dtype=np.float32) ** 2, np.zeros(LANES, np.float32)
     assert kernel(values, out) == (32, 2 * 31**2)
     np.testing.assert_array_equal(out, 2 * (values[:LANES] - values[LANES:]))
+
+
+def test_view_keeps_the_bits():
+    @njit
+    def kernel(values, out):
+        store(out, 0, v.view(load(values, 0, LANES), np.int32))
+
+    values, out = np.linspace(-3, 3, LANES, dtype=np.float32), np.zeros(LANES, np.int32)
+    kernel(values, out)
+    np.testing.assert_array_equal(out, values.view(np.int32))
