@@ -97,7 +97,7 @@ def _parse_first(path: Path, line: str) -> tuple[dict[str, Any], float]:
         raise NewerFormatError(path, 1, f"format version {mark[1]} needs a newer mtsc-host")
     dataset, classifier, split, resample, unit, text = _split(line, 6)
     if split.lower() not in SPLITS:
-        raise ValueError("a results file starts with dataset,classifier,test or train,resample")
+        raise ValueError("a results file starts with dataset,classifier,split, and uses commas")
     if not resample and (named := FILE_NAME.fullmatch(path.name)):
         resample = named["resample"]
     if not resample.isdecimal():
@@ -112,7 +112,7 @@ def _parse_first(path: Path, line: str) -> tuple[dict[str, Any], float]:
     elif _MARK in text:
         raise ValueError("the format version is damaged")
     elif split.isupper():
-        name = re.sub(r" \(\w+\)$", "", classifier)
+        name = re.sub(r"\s\(\w+\)$", "", classifier)
         fields |= {"dataset": dataset, "classifier": name, "classes": _encoded_labels(text)}
         fields["source"] = fields["scheme"] = "tsml-eval"
     else:
@@ -143,7 +143,7 @@ def _parse_object(text: str) -> dict[str, Any]:
 
 def _encoded_labels(text: str) -> tuple[str, ...] | None:
     """The keys of tsml-eval's printed dictionary, such as `{np.str_('up'): 0, ...}`."""
-    items = re.split(r": \d+(?:, |\}$)", text.partition("Encoder dictionary: {")[2])[:-1]
+    items = re.split(r": \d+(?:, +|\})", text.partition("Encoder dictionary: {")[2])[:-1]
     return tuple(re.sub(r"^np\.\w+\((.*)\)$", r"\1", key).strip("'\"") for key in items) or None
 
 
@@ -154,15 +154,19 @@ def _parse_third(line: str, units_per_second: float) -> tuple[float, int | None,
         value = float(text or -1) / per
         return value if 0 <= value < math.inf else None
 
-    peak, count = amount(memory), amount(n_classes)
+    try:
+        score, peak, count = float(accuracy), amount(memory), amount(n_classes)
+        seconds = [amount(time, units_per_second) for time in (fit, predict, held_out)]
+    except ValueError:
+        raise ValueError(f"expected the accuracy and the times, found {line[:40]!r}") from None
     costs = {
-        "fit_seconds": amount(fit, units_per_second),
-        "predict_seconds": amount(predict, units_per_second),
+        "fit_seconds": seconds[0],
+        "predict_seconds": seconds[1],
         "peak_memory_bytes": None if peak is None else int(peak),
         "held_out_method": None if method in ("", "N/A") else method,
-        "held_out_seconds": amount(held_out, units_per_second),
+        "held_out_seconds": seconds[2],
     }
-    return float(accuracy), int(count) if count else None, costs
+    return score, int(count) if count else None, costs
 
 
 def _split(line: str, count: int) -> list[str]:

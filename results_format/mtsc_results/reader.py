@@ -35,7 +35,7 @@ def read_results(path: str | PathLike[str]) -> Results:
         cause = f"it should hold {header.n_cases} cases but has {len(true)}: cut off or edited"
         raise ResultsError(path, None, cause)
     if fault := first_fault(true, predicted, probabilities):
-        raise ResultsError(path, _FIRST_CASE_LINE + fault[0], fault[1])
+        raise ResultsError(path, list(_case_lines(text[top.end() :]))[fault[0]], fault[1])
 
     results = Results(
         true=true.astype(np.int64),
@@ -51,24 +51,31 @@ def read_results(path: str | PathLike[str]) -> Results:
 
 def _parse_lines(path: Path, text: bytes, header: Header) -> Columns:
     """Prediction lines in any layout."""
-    lines = text.decode("latin-1").rstrip().split("\n")
-    if lines == [""]:
+    numbered = _case_lines(text)
+    lines = list(numbered.values())
+    if not lines:
         raise ResultsError(path, None, "it is cut off before the predictions")
-    fields = [*lines[0].strip().split(",")[_FIRST_PROBABILITY:], ""]
+    fields = [*map(str.strip, lines[0].split(",")[_FIRST_PROBABILITY:]), ""]
     n_classes = fields.index("")
     if n_classes == 0 or header.n_classes not in (None, n_classes):
         cause = f"expected {header.n_classes or 'some'} probabilities, found {n_classes}"
-        raise ResultsError(path, _FIRST_CASE_LINE, cause)
+        raise ResultsError(path, min(numbered), cause)
     if not text.endswith(b"\n") and _is_cut_short(lines, header, n_classes):
-        raise ResultsError(path, _FIRST_CASE_LINE + len(lines) - 1, "the line is cut off")
+        raise ResultsError(path, max(numbered), "the line is cut off")
 
     used = [0, 1, *range(_FIRST_PROBABILITY, _FIRST_PROBABILITY + n_classes)]
     try:
         table = np.loadtxt(lines, delimiter=",", usecols=used, comments=None, ndmin=2)
     except ValueError as error:
         cause = f"expected true class,prediction,,{n_classes} probabilities"
-        raise ResultsError(path, _first_bad_line(lines, used), cause) from error
+        raise ResultsError(path, _first_bad_line(numbered, used), cause) from error
     return table[:, 0], table[:, 1], np.ascontiguousarray(table[:, 2:])
+
+
+def _case_lines(text: bytes) -> dict[int, str]:
+    """By line number, less the empty rows."""
+    lines = enumerate(text.decode("latin-1").split("\n"), _FIRST_CASE_LINE)
+    return {number: line for number, line in lines if line.strip(", \t\r")}
 
 
 def _is_cut_short(lines: list[str], header: Header, n_classes: int) -> bool:
@@ -79,11 +86,11 @@ def _is_cut_short(lines: list[str], header: Header, n_classes: int) -> bool:
     return lines[-1].count(",") < min(lines[0].count(","), _FIRST_PROBABILITY + n_classes + 3)
 
 
-def _first_bad_line(lines: list[str], used: list[int]) -> int | None:
-    for number, line in enumerate(lines, _FIRST_CASE_LINE):
+def _first_bad_line(numbered: dict[int, str], used: list[int]) -> int | None:
+    for number, line in numbered.items():
         fields = line.split(",")
         try:
-            for column in used if line.strip("\r") else ():
+            for column in used:
                 float(fields[column])
         except (IndexError, ValueError):
             return number
