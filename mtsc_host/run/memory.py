@@ -18,7 +18,7 @@ def watch_memory() -> Callable[[], int | None]:
     try:
         Path("/proc/self/clear_refs").write_text("5")
         start = _peak()
-    except OSError:
+    except (OSError, ValueError):  # Some sandboxes offer only part of /proc.
         return lambda: None
     return lambda: max(_peak() - start, 0)
 
