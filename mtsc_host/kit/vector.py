@@ -227,7 +227,7 @@ def cast(_: Any, vector: Any, dtype: Any) -> Any:
 
 
 @_operation
-def view(_: Any, vector: Any, dtype: Any) -> Any:
+def reinterpret(_: Any, vector: Any, dtype: Any) -> Any:
     """The same bits as another type of the same size, as an array's `view` would give."""
     target = vector.of(dtype.instance_type)
     if vector.kind == "b" or vector.dtype.bitwidth != target.dtype.bitwidth:

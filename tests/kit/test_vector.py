@@ -91,10 +91,10 @@ def test_registers_hold_what_is_stored():
     np.testing.assert_array_equal(out, 2 * (values[:LANES] - values[LANES:]))
 
 
-def test_view_keeps_the_bits():
+def test_reinterpret_keeps_the_bits():
     @njit
     def kernel(values, out):
-        store(out, 0, v.view(load(values, 0, LANES), np.int32))
+        store(out, 0, v.reinterpret(load(values, 0, LANES), np.int32))
 
     values, out = np.linspace(-3, 3, LANES, dtype=np.float32), np.zeros(LANES, np.int32)
     kernel(values, out)

@@ -11,7 +11,7 @@ import numpy as np
 from mtsc_dtw.packed import Packed
 from mtsc_host.arrays import Array, Floats, Floats32, Ints
 from mtsc_host.kit.jit import jit
-from mtsc_host.kit.vector import aligned_zeros
+from mtsc_host.kit.vector import aligned_zeros, splat, store
 
 #: Training cases in a block, one to a lane.
 LANES = 16
@@ -37,9 +37,8 @@ class Blocks(NamedTuple):
     #: (block, lane): which training case it is, and its length.
     members: Ints
     lengths: Array
-    #: (block, channel, lane): the range of its values.
-    low: Floats32
-    high: Floats32
+    #: (block, channel, low or high, lane): the range of its values.
+    ranges: Floats32
     #: Channels in a part.
     width: int
     centre: Floats
@@ -56,6 +55,8 @@ class Queries(NamedTuple):
     values: Floats32
     starts: Ints
     lengths: Ints
+    #: As in `Blocks`, with one value in every lane.
+    ranges: Floats32
     slack: Floats32
     stretch: Floats32
 
@@ -75,16 +76,15 @@ def make_blocks(cases: Packed, independent: bool) -> Blocks:
     lengths = cases.lengths[members]
     longest = lengths.max(axis=1)
     sizes = longest * n_channels * LANES
-    ranges = aligned_zeros((2, len(members), n_channels, LANES))
-    ranges[:] = ((np.stack([low, high]) - centre) * scale)[:, members].swapaxes(2, 3)
+    ranges = aligned_zeros((len(members), n_channels, 2, LANES))
+    ranges[:] = ((np.stack([low, high]) - centre) * scale)[:, members].transpose(1, 3, 0, 2)
     blocks = Blocks(
         values=aligned_zeros(int(sizes.sum())),
         starts=sizes.cumsum() - sizes,
         longest=longest,
         members=members,
         lengths=lengths.astype(np.int32),
-        low=ranges[0],
-        high=ranges[1],
+        ranges=ranges,
         width=1 if independent else n_channels,
         centre=centre,
         scale=float(scale),
@@ -130,8 +130,12 @@ def make_queries(cases: Packed, blocks: Blocks) -> Queries:
     n_channels = cases.n_channels
     sizes = (cases.lengths + ROWS) * n_channels
     values = np.full(sizes.sum(), np.inf, np.float32)
-    starts, peaks = sizes.cumsum() - sizes + ROWS, np.zeros((len(sizes), n_channels))
-    _fill_queries(cases, blocks.centre, blocks.scale, values, starts, peaks)
+    starts, ranges = (
+        sizes.cumsum() - sizes + ROWS,
+        aligned_zeros((len(sizes), n_channels, 2, LANES)),
+    )
+    _fill_queries(cases, blocks.centre, blocks.scale, values, starts, ranges)
+    peaks = np.maximum(-ranges[:, :, 0, 0], ranges[:, :, 1, 0], dtype=np.float64)
     n_cells = cases.lengths + blocks.longest.max()
     underflow = 2.0**-62 + 2.0**-536 * blocks.scale
     per_value = np.minimum(2 * _ROUNDOFF * peaks + underflow, _QUERY_SIZE)
@@ -139,9 +143,8 @@ def make_queries(cases: Packed, blocks: Blocks) -> Queries:
     # A query that was cut off rules nothing out.
     slack = np.where(peaks.max(axis=1) < _QUERY_SIZE, 4 * np.sqrt(n_cells) * per_cell, 1e30)
     stretch = np.exp(4 * _ROUNDOFF * (n_cells / 2 + 2 * n_channels + 8))
-    return Queries(
-        values, starts, cases.lengths, slack.astype(np.float32), stretch.astype(np.float32)
-    )
+    errors = slack.astype(np.float32), stretch.astype(np.float32)
+    return Queries(values, starts, cases.lengths, ranges, *errors)
 
 
 @jit
@@ -161,20 +164,17 @@ def _fill_blocks(cases: Packed, blocks: Blocks) -> None:
 
 @jit
 def _fill_queries(
-    cases: Packed, centre: Floats, scale: float, values: Floats32, starts: Ints, peaks: Floats
+    cases: Packed, centre: Floats, scale: float, values: Floats32, starts: Ints, ranges: Floats32
 ) -> None:
     for q in range(len(starts)):
         length = cases.lengths[q]
         for c in range(cases.n_channels):
-            source, target, peak = (
-                cases.starts[q] + c * length,
-                starts[q] + c * (length + ROWS),
-                0.0,
-            )
+            source, target = cases.starts[q] + c * length, starts[q] + c * (length + ROWS)
+            low, high = np.inf, -np.inf
             for t in range(length):
                 value = (cases.values[source + t] - centre[c]) * scale
-                if abs(value) > _QUERY_SIZE:
-                    value = _QUERY_SIZE
-                values[target + t] = value
-                peak = abs(value) if abs(value) > peak else peak
-            peaks[q, c] = peak
+                values[target + t] = value = value if abs(value) < _QUERY_SIZE else _QUERY_SIZE
+                low, high = value if value < low else low, value if value > high else high
+            at = 2 * (q * cases.n_channels + c) * LANES
+            store(ranges, at, splat(np.float32(low), LANES))
+            store(ranges, at + LANES, splat(np.float32(high), LANES))

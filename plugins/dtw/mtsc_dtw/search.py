@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtsc_dtw import screen
-from mtsc_dtw.blocks import Blocks, make_blocks, make_queries
+from mtsc_dtw.blocks import LANES, Blocks, make_blocks
 from mtsc_dtw.exact import paired_distances
 from mtsc_dtw.packed import Packed
+from mtsc_dtw.screen import Groups, contenders
 from mtsc_host import progress
 from mtsc_host.arrays import Floats, Ints
 from mtsc_host.kit.threads import map_threads, spans, thread_count
@@ -44,7 +44,7 @@ class Index(NamedTuple):
         found = np.empty(n_queries, np.int64)
 
         def search(span: slice) -> None:
-            barred = screen.Groups(query_groups[span], lane_groups)
+            barred = Groups(query_groups[span], lane_groups)
             found[span] = self._search(queries.take(span), window, barred)
             advance(span.stop - span.start)
 
@@ -68,27 +68,18 @@ class Index(NamedTuple):
         terms = len(self.blocks.values) * max(window * length, 1)
         threads = thread_count(n_jobs)
         share = max(n_queries / (3 * threads), _LEAST_TERMS / terms) if threads > 1 else n_queries
+        size = (length + 2 * LANES) * queries.n_channels
         most_queries = _MOST_PAIRS / self.blocks.members.size
-        fits = min(most_queries, _MOST_TERMS / terms, _MOST_VALUES / (length * queries.n_channels))
+        fits = min(most_queries, _MOST_TERMS / terms, _MOST_VALUES / size)
         return spans(n_queries, int(np.ceil(min(max(share, 1), fits))))
 
-    def _search(self, cases: Packed, window: float, groups: screen.Groups) -> Ints:
-        blocks, n_queries = self.blocks, len(cases.starts)
-        queries = make_queries(cases, blocks)
-        found = screen.Findings.make(queries, blocks)
-        screen.unwarped(queries, blocks, groups, found)
-        rough, limits = found.distances, found.limits
-        limits[:] = (found.ceilings.min(axis=1) + queries.slack) * queries.stretch
-        if window > 0 or np.ptp(np.append(cases.lengths, self.cases.lengths)) > 0:
-            # The likeliest blocks go first, so that the limit falls early.
-            visits, work = found.ceilings.argsort(axis=1), screen.Workspace.make(queries, blocks)
-            screen.warped(queries, blocks, groups, window, visits, work, found)
-
-        query, lane = np.divmod(np.flatnonzero(rough < limits[:, None]), rough.shape[1])
-        contender = blocks.members.ravel()[lane]
+    def _search(self, cases: Packed, window: float, groups: Groups) -> Ints:
+        n_queries, n_cases = len(cases.starts), len(self.cases.starts)
+        query, contender = contenders(cases, self.blocks, groups, window)
+        if len(query) > n_queries:  # The last block repeats a case.
+            query, contender = np.divmod(np.unique(query * n_cases + contender), n_cases)
         if len(query) == n_queries:
             return contender
-        query, contender = np.divmod(np.unique(query * rough.shape[1] + contender), rough.shape[1])
         close = np.bincount(query)[query] > 1
         exact = np.zeros(len(query))
         pairs = cases.take(query[close]), self.cases.take(contender[close])
