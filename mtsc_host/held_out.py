@@ -21,7 +21,11 @@ def fit_held_out(model: Any, X: Any, y: Any, groups: Any = None) -> tuple[Floats
     """
     if method := getattr(model, "held_out_method", None):
         return model.fit_held_out(X, y, groups), method
-    _fit(model, X, y, groups)
+    return cross_validate(_fit(model, X, y, groups), X, y, groups)
+
+
+def cross_validate(model: Any, X: Any, y: Any, groups: Any = None) -> tuple[Floats, str]:
+    """As `fit_held_out`, but always by ten folds, and fitting only copies of `model`."""
     cases = series.as_cases(X)
     classes, codes = encode(y, len(cases), "y")
     group_codes = None if groups is None else encode(groups, len(cases), "groups")[1]

@@ -1,6 +1,7 @@
 """The `mtsc` group. It imports a subcommand only to run it, and turns mistakes into messages."""
 
 import logging
+import sys
 from typing import Any
 
 import click
@@ -15,7 +16,8 @@ class _Messages(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         prefix = "Warning: " if record.levelno == logging.WARNING else ""
-        click.echo(prefix + record.getMessage(), err=True)
+        # Not click.echo, which finds its way round the progress display's stand-in for the stream.
+        print(prefix + record.getMessage(), file=sys.stderr)
 
 
 class _PluginGroup(click.Group):

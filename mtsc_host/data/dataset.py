@@ -77,9 +77,10 @@ class Dataset:
 
     @cached_property
     def fingerprint(self) -> str:
-        """SHA-256 of the values, lengths, labels and class order, as they are when first asked."""
+        """SHA-256 of the values, lengths, labels, class order and groups, as of the first call."""
         labels = None if self.y is None else self.y.tolist()
         outline = [self.n_channels, self.lengths.tolist(), labels, self.classes]
+        outline += [] if self.groups is None else [self.groups.tolist()]
         digest = hashlib.sha256(json.dumps(outline).encode())
         for case in self.X:
             # Zero and NaN each have several bit patterns, and the file format decides which.

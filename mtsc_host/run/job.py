@@ -12,7 +12,7 @@ from mtsc_host.classifiers import ClassifierSpec, make_classifier
 from mtsc_host.data.dataset import Dataset
 from mtsc_host.data.problem import Problem
 from mtsc_host.errors import MtscError
-from mtsc_host.held_out import fit_held_out
+from mtsc_host.held_out import cross_validate, fit_held_out
 from mtsc_host.run.memory import watch_memory
 from mtsc_host.run.recording import plain, recorded_name, recorded_parameters, versions
 from mtsc_host.run.stopwatch import stopwatch
@@ -90,7 +90,7 @@ def _fit_and_predict(job: Job, problem: Problem) -> list[Results]:
         predict_seconds = watch.lap()
         peak_memory_bytes = peak_memory()
         if job.train_file and not estimates_itself:
-            held_out, method = fit_held_out(job.make_model(), train.X, train.y, **groups)
+            held_out, method = cross_validate(model, train.X, train.y, **groups)
             held_out_seconds = watch.lap()
 
     columns = class_numbers(model.classes_, problem.classes)
