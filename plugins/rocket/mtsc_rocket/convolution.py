@@ -9,6 +9,7 @@ import numpy as np
 
 from mtsc_host.arrays import Array, Cases, Floats32, Ints
 from mtsc_host.kit.jit import jit
+from mtsc_host.kit.threads import map_threads, spans
 from mtsc_host.kit.vector import (
     aligned_zeros,
     cast,
@@ -31,6 +32,7 @@ LANES = 64
 STEP = 2 * LANES
 # Past this many values in the channels that one kernel reads, a block of 16 outgrows the L2 cache.
 _CACHED_VALUES = 12_000
+_KERNELS_PER_TASK = 1000
 
 
 def plan_blocks(lengths: Ints, n_channels: int) -> list[Ints]:
@@ -47,7 +49,7 @@ def plan_blocks(lengths: Ints, n_channels: int) -> list[Ints]:
     return blocks
 
 
-def transform_block(cases: Cases, kernels: Kernels) -> Floats32:
+def transform_block(cases: Cases, kernels: Kernels, threads: int = 1) -> Floats32:
     """(features, 1 or 16 cases): each kernel's share of positive outputs, then its maximum."""
     width = 1 if len(cases) == 1 else BLOCK
     lengths = np.resize([case.shape[1] for case in cases], width).astype(np.int32)
@@ -63,7 +65,14 @@ def transform_block(cases: Cases, kernels: Kernels) -> Floats32:
     features = aligned_zeros((2 * len(kernels.lengths), width))
     lane_times = np.arange(LANES, dtype=np.int32) // width
     lane_lengths = np.resize(lengths, LANES)
-    _convolve(block, margin, stride, lane_times, lane_lengths, *kernels, features)
+
+    def apply(span: slice) -> None:
+        rows = features[2 * span.start : 2 * span.stop]
+        _convolve(block, margin, stride, lane_times, lane_lengths, *kernels.part(span), rows)
+
+    # The kernels are sorted from light to heavy, so threads take small shares from the heavy end.
+    count = len(kernels.lengths)
+    map_threads(apply, spans(count, count if threads == 1 else _KERNELS_PER_TASK)[::-1], threads)
     return features
 
 

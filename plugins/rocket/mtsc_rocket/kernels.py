@@ -21,6 +21,20 @@ class Kernels(NamedTuple):
     #: By kernel, then channel, then tap.
     weights: Floats32
 
+    def part(self, span: slice) -> "Kernels":
+        def within(sizes: Ints) -> slice:
+            return slice(sizes[: span.start].sum(), sizes[: span.stop].sum())
+
+        return Kernels(
+            self.lengths[span],
+            self.dilations[span],
+            self.paddings[span],
+            self.biases[span],
+            self.channel_counts[span],
+            self.channels[within(self.channel_counts)],
+            self.weights[within(self.channel_counts * self.lengths)],
+        )
+
 
 def draw_kernels(
     count: int, n_channels: int, series_length: int, generator: np.random.Generator

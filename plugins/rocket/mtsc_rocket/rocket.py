@@ -9,7 +9,7 @@ from mtsc_host import BaseClassifier, BaseTransformer, series
 from mtsc_host.arrays import Cases, Floats, Floats32, Ints
 from mtsc_host.kit.ridge import fit_ridge
 from mtsc_host.kit.scaling import Scaling, znormalise
-from mtsc_host.kit.threads import map_threads
+from mtsc_host.kit.threads import map_threads, thread_count
 from mtsc_host.parameters import check_flag, check_int, make_generator
 from mtsc_rocket.convolution import plan_blocks, transform_block
 from mtsc_rocket.kernels import draw_kernels
@@ -46,12 +46,18 @@ class _Rocket:
     def _by_block(self, X: Cases, use: Callable[[Ints, Floats32], None]) -> None:
         """Call `use` with the positions and the features of each block of cases."""
 
-        def run(positions: Ints) -> None:
+        def run(positions: Ints, threads: int = 1) -> None:
             cases = series.take(X, positions)
             cases = znormalise(cases) if self.scaling_ is None else self.scaling_.apply(cases)
-            use(positions, transform_block(cases, self.kernels_))
+            use(positions, transform_block(cases, self.kernels_, threads))
 
-        map_threads(run, plan_blocks(np.array(series.lengths(X)), len(X[0])), self.n_jobs)
+        blocks = plan_blocks(np.array(series.lengths(X)), len(X[0]))
+        threads = thread_count(self.n_jobs)
+        # Blocks too few to give each thread one share out their kernels instead.
+        whole_rounds = len(blocks) - len(blocks) % threads
+        map_threads(run, blocks[:whole_rounds], threads)
+        for positions in blocks[whole_rounds:]:
+            run(positions, threads)
 
     def _features(self, X: Cases) -> Floats32:
         features = np.empty((2 * len(self.kernels_.lengths), len(X)), np.float32)

@@ -77,9 +77,9 @@ def test_kernels_longer_than_the_series_still_see_it():
 def test_transform_keeps_the_cases_in_order(ragged):
     X = list(np.random.default_rng(0).normal(size=(35, 2, 50)))
     X = [case[:, : 50 - ragged * (7 * i % 11)] for i, case in enumerate(X)]
-    transformer = RocketTransformer(20, random_state=0, n_jobs=2).fit(X)
+    transformer = RocketTransformer(2100, random_state=0).fit(X)
     alone = np.concatenate([transformer.transform([case]) for case in X])
-    np.testing.assert_array_equal(transformer.transform(X), alone)
+    np.testing.assert_array_equal(transformer.set_params(n_jobs=2).transform(X), alone)
 
 
 @pytest.mark.parametrize("spec", ["rocket(n_kernels=300)", "rocket(n_kernels=300,normalise=False)"])
