@@ -1,0 +1,1 @@
+"""The plugin that docs/plugins.md builds."""
