@@ -50,9 +50,14 @@ def make_pair(queries: Queries, q: int, blocks: Blocks, b: int, part: int) -> Pa
 
 
 @helper
+def query_position(pair: Pair, c: int, i: int) -> int:
+    return pair.query_start + c * (pair.n + ROWS) + i
+
+
+@helper
 def query_at(pair: Pair, c: int, i: int) -> Vector:
     # Unsigned, to skip the test for a negative index.
-    return splat(pair.query[np.uint64(pair.query_start + c * (pair.n + ROWS) + i)], LANES)
+    return splat(pair.query[np.uint64(query_position(pair, c, i))], LANES)
 
 
 @helper

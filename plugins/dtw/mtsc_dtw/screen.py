@@ -9,11 +9,10 @@ from mtsc_dtw.bounds import Floors, corner_costs, diagonal_total, fill_floors
 from mtsc_dtw.exact import band_radius
 from mtsc_dtw.lanes import INFINITY, ZERO, helper, kernel, make_pair
 from mtsc_dtw.packed import Packed
-from mtsc_dtw.warping import best_total
+from mtsc_dtw.warping import Workspace, best_total
 from mtsc_host.arrays import Array, Floats32, Ints
 from mtsc_host.kit.vector import (
     Vector,
-    aligned_zeros,
     any_of,
     least,
     load,
@@ -52,8 +51,7 @@ def contenders(cases: Packed, blocks: Blocks, groups: Groups, window: float) -> 
     if window > 0 or np.ptp(np.append(cases.lengths, blocks.lengths)) > 0:
         # The likeliest blocks go first, so that the limit falls early.
         visits, floors = found.ceilings.argsort(axis=1), Floors.make(queries, blocks)
-        row = aligned_zeros(floors.columns_ahead.shape[1:])
-        _warp(queries, blocks, groups, window, visits, floors, row, found)
+        _warp(queries, blocks, groups, window, visits, floors, Workspace.make(blocks), found)
     close = np.flatnonzero(found.distances < found.limits[:, None])
     query, lane = np.divmod(close, blocks.members.size)
     return query, blocks.members.ravel()[lane]
@@ -82,7 +80,7 @@ def _warp(
     window: float,
     visits: Ints,
     floors: Floors,
-    row: Floats32,
+    work: Workspace,
     found: _Findings,
 ) -> None:
     """Visit each query's blocks in the given order, and lower its limit as nearer cases turn up."""
@@ -106,7 +104,7 @@ def _warp(
                 others = floor - load(floors.parts, part * LANES, LANES)
                 budget = where(floor < limit, (limit - others) * (limit - others), ZERO)
                 pair = make_pair(queries, q, blocks, b, part)
-                total = best_total(pair, lengths, load(radii, 0, LANES), budget, floors, row)
+                total = best_total(pair, lengths, load(radii, 0, LANES), budget, floors, work)
                 root = where(total < budget, sqrt(total), INFINITY)
                 distance, floor = distance + root, others + root
                 if not any_of(floor < limit):

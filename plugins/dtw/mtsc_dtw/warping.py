@@ -1,13 +1,16 @@
 """DTW in float32 from one query to a block of training cases, skipping cells that cannot win."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from mtsc_dtw.blocks import LANES, ROWS
+from mtsc_dtw.blocks import LANES, ROWS, Blocks
 from mtsc_dtw.bounds import Floors
-from mtsc_dtw.lanes import FIRST, INFINITY, ZERO, Pair, gap_at, helper
+from mtsc_dtw.lanes import FIRST, INFINITY, ZERO, Pair, block_at, helper, query_position
 from mtsc_host.arrays import Floats32
 from mtsc_host.kit.vector import (
     Vector,
+    aligned_zeros,
     any_of,
     fma,
     least,
@@ -24,9 +27,21 @@ from mtsc_host.kit.vector import (
 _TILE = ROWS * LANES
 
 
+class Workspace(NamedTuple):
+    #: (column, lane): the last row that was finished.
+    row: Floats32
+    #: The query's points in this pass, side by side so that many channels still fit the cache.
+    points: Floats32
+
+    @classmethod
+    def make(cls, blocks: Blocks) -> "Workspace":
+        row = aligned_zeros((int(blocks.longest.max()), LANES))
+        return cls(row, aligned_zeros(blocks.width * ROWS))
+
+
 @helper
 def best_total(
-    pair: Pair, lengths: Vector, radii: Vector, budget: Vector, floors: Floors, row: Floats32
+    pair: Pair, lengths: Vector, radii: Vector, budget: Vector, floors: Floors, work: Workspace
 ) -> Vector:
     """The best path's total, in the lanes where it is under the budget.
 
@@ -35,7 +50,7 @@ def best_total(
     pass begins at `start`, and ends at the first column past `stop` that is dead in all its rows.
     Cells outside the window cost infinity, so the same rule keeps a pass near the diagonal.
     """
-    narrowest = least(radii)
+    narrowest, row, points = least(radii), work.row, work.points
     cells, costs = registers(np.float32, _TILE), registers(np.float32, _TILE)
     start = stop = FIRST
     # The first pass begins among the infinities before the query, so that the last one is whole.
@@ -44,9 +59,11 @@ def best_total(
         corner = splat(ZERO if i == 0 else INFINITY, LANES)
         for r in range(ROWS):
             store(cells, r * LANES, splat(ZERO if i + r == -1 else INFINITY, LANES))
+        for c in range(pair.width):
+            store(points, c * ROWS, load(pair.query, query_position(pair, c, i), ROWS))
         j, bottom = start, i + ROWS - 1
         while j < pair.m:
-            _fill_costs(pair, i, j, costs)
+            _fill_costs(pair, points, j, costs)
             if not bottom - narrowest <= j <= max(i, 0) + narrowest:
                 for r in range(ROWS):
                     outside = radii < abs(i + r - j)
@@ -83,13 +100,13 @@ def best_total(
 
 
 @helper
-def _fill_costs(pair: Pair, i: int, j: int, costs: Floats32) -> None:
+def _fill_costs(pair: Pair, points: Floats32, j: int, costs: Floats32) -> None:
     for r in range(ROWS):
-        gap = gap_at(pair, FIRST, i + r, j)
+        gap = block_at(pair, FIRST, j) - points[r]
         store(costs, r * LANES, gap * gap)
     for c in range(1, pair.width):
         for r in range(ROWS):
-            gap = gap_at(pair, c, i + r, j)
+            gap = block_at(pair, c, j) - points[np.uint64(c * ROWS + r)]
             store(costs, r * LANES, fma(gap, gap, load(costs, r * LANES, LANES)))
 
 
