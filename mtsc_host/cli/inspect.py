@@ -7,6 +7,9 @@ from typing import Any
 
 import click
 
+from mtsc_host.data.locate import pair_at
+from mtsc_host.registry import installed
+
 
 @click.command("inspect")
 @click.argument("data")
@@ -16,15 +19,13 @@ import click
 def command(data: str, data_dir: Path | None, loader: str | None, as_json: bool) -> None:
     """Describe DATA: a file, a problem's folder, or a problem's name."""
     from mtsc_host.data.loading import load
-    from mtsc_host.data.locate import pair_at
     from mtsc_host.data.problem import load_problem
     from mtsc_host.data.summary import summarise
 
     path = Path(data).expanduser()
     if data_dir and (data_dir / path).exists():
         path = data_dir / path
-    is_dataset = path.is_file() or ((path.exists() or path.suffix) and not pair_at(path))
-    if loader or is_dataset:
+    if loader or _is_one_dataset(path):
         report = summarise(load(path, format=loader))
         title, columns = str(path), {"": report}
     else:
@@ -44,6 +45,12 @@ def command(data: str, data_dir: Path | None, loader: str | None, as_json: bool)
     click.echo(_printable(title))
     for row in rows:
         click.echo("  " + "   ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def _is_one_dataset(path: Path) -> bool:
+    if path.is_dir():
+        return not pair_at(path) and any("/" in entry.suffixes for entry in installed().loaders)
+    return path.exists() or bool(path.suffix and not pair_at(path))
 
 
 def _cells(summary: dict[str, Any]) -> Iterator[tuple[str, str]]:

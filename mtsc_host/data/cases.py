@@ -1,11 +1,10 @@
 """Collect cases from their text, whatever the file format, and check their shapes."""
 
-from array import array
 from pathlib import Path
 
 import numpy as np
 
-from mtsc_host.arrays import Cases, Ints
+from mtsc_host.arrays import Cases, Floats, Ints
 from mtsc_host.data.numbers import BLOCK, parse_number, parse_numbers
 from mtsc_host.errors import InputError
 
@@ -22,8 +21,7 @@ class CaseReader:
         self._length_from = "the header declares" if length else "earlier rows have"
         self._waiting: dict[int, str] = {}
         self._waiting_size = 0
-        # This grows in place, so the values are never held twice and no header is trusted.
-        self._values = array("d")
+        self._values, self._count = np.empty(0), 0
         self._lengths: list[Ints] = []
 
     def add(self, line: int, text: str) -> None:
@@ -37,7 +35,8 @@ class CaseReader:
         self._parse_waiting()
         if not self._lengths or self._channels is None:
             raise InputError(self._path, data_line, "there are no cases after this line")
-        values, lengths = np.frombuffer(self._values), np.concatenate(self._lengths)
+        self._values.resize(self._count, refcheck=False)
+        values, lengths = self._values, np.concatenate(self._lengths)
         if (lengths == lengths[0]).all():
             return values.reshape(len(lengths), self._channels, -1)
         cases = np.split(values, np.cumsum(lengths[:-1]) * self._channels)
@@ -59,7 +58,7 @@ class CaseReader:
         """Store the values of many cases and return their lengths, or raise without saying why."""
         blocks = []
         for values, separators in parse_numbers(text):
-            self._values.frombytes(values.data.cast("B"))
+            self._store(values, min(len(text), BLOCK))
             blocks.append(separators)
         separators = np.concatenate(blocks)
         channel_ends = np.flatnonzero(separators != ord(","))
@@ -72,6 +71,17 @@ class CaseReader:
         if (lengths != (self._length or lengths[:, :1])).any():
             raise ValueError("wrong length")
         return lengths[:, 0].astype(np.int64)
+
+    def _store(self, values: Floats, characters: int) -> None:
+        """Fill one buffer. Its size comes from the first block, since a header may be wrong."""
+        end = self._count + len(values)
+        if not self._count:
+            blocks_in_file = max(self._path.stat().st_size / characters, 1)
+            self._values = np.empty(int(1.1 * len(values) * blocks_in_file))
+        elif end > len(self._values):
+            self._values.resize(end + end // 8, refcheck=False)
+        self._values[self._count : end] = values
+        self._count = end
 
     def _settle(self, channels: int, length: int) -> None:
         self._channels = self._channels or channels

@@ -1,7 +1,7 @@
 """Class labels as files spell them: quoting, matching and order."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from pathlib import Path
 
@@ -37,14 +37,14 @@ class LabelReader:
         return self._array({spelling: text for spelling, text, _ in self._texts()})
 
     def as_declared(self, classes: Sequence[str]) -> Labels:
-        names, known = {}, set(classes)
-        for spelling, text, line in self._texts():
-            if (name := match(text, known)) is None:
+        texts = list(self._texts())
+        names = match((text for _, text, _ in texts), classes)
+        for _, text, line in texts:
+            if text not in names:
                 listed = ", ".join(map(repr, classes[:20])) + ", ..." * (len(classes) > 20)
                 cause = f"the label {text!r} is not declared; the header has {listed}"
                 raise InputError(self._path, line, cause)
-            names[spelling] = name
-        return self._array(names)
+        return self._array({spelling: names[text] for spelling, text, _ in texts})
 
     def as_numbers(self) -> Labels:
         """Labels from a column of floats, where 1.0000000e+000 is the class 1."""
@@ -104,14 +104,18 @@ def as_number(label: str) -> Decimal | None:
     return Decimal(label) if _NUMBER.fullmatch(label) else None
 
 
-def match(label: str, classes: Collection[str]) -> str | None:
-    """The class spelled as `label` is or, failing that, the only one of its value (1 for 1.0)."""
-    if label in classes:
-        return label
-    if (value := as_number(label)) is None:
-        return None
-    equals = [name for name in classes if as_number(name) == value]
-    return equals[0] if len(equals) == 1 else None
+def match(labels: Iterable[str], classes: Sequence[str]) -> dict[str, str]:
+    """Each label's class, if any: the one spelled so, or else the only one of its value."""
+    by_value: dict[Decimal | None, list[str]] = {}
+    for name in classes:
+        by_value.setdefault(as_number(name), []).append(name)
+    by_value.pop(None, None)
+    found, known = {}, set(classes)
+    for label in labels:
+        equals = [label] if label in known else by_value.get(as_number(label), [])
+        if len(equals) == 1:
+            found[label] = equals[0]
+    return found
 
 
 def natural_order(labels: Iterable[str]) -> tuple[str, ...]:

@@ -16,23 +16,34 @@ BLOCK = 1 << 18
 
 GAPS = ("?", "nan", "na", "n/a", "null")
 
-_MAX_DIGITS = 19  # Any integer this long fits in 64 bits.
 _MAX_POWER = 22  # The last power of ten that float64 holds exactly.
-_TENS = 10 ** np.arange(_MAX_DIGITS + 1, dtype=np.uint64)
 _POWERS = np.array([float(10**power) for power in range(_MAX_POWER + 1)])
-#: Keeps the values of the last 0 to 8 digits in a little-endian word of text.
-_LAST_DIGITS = np.array([0x0F0F0F0F0F0F0F0F >> bits << bits for bits in range(64, -1, -8)], "u8")
 _HAS_EXTENDED_FLOATS = np.finfo(np.longdouble).nmant == 63
-#: Lets the first number look back over 24 bytes and three commas, as any later one can.
-_LEAD = b"0" * 24 + b",,,,"
+
+# The digits of a number are held right-aligned in up to three 64-bit words, the last eight first.
+_WIDTH = 24
+#: Lets the first number of a block look back as far as any other.
+_LEAD = b",".rjust(_WIDTH + 4, b"0")
+#: For each word, the places that it holds, counted from 1 at the number's right end.
+_PLACES = np.arange(1, _WIDTH + 1, dtype=np.uint8).reshape(-1, 1, 8)
+#: Column n masks the last n bytes.
+_LAST = (np.uint8(255) * (np.arange(_WIDTH + 1)[:, None] >= _PLACES[..., ::-1])).view("<u8")[..., 0]
+#: Column n masks what follows a point at place n, and column 0 everything.
+_AFTER_POINT = np.roll(_LAST, 1, axis=1)
 
 
 def parse_numbers(text: str) -> Iterator[tuple[Floats, Array]]:
     """Blocks of values, and of the byte that ends each value: a comma, a colon or a newline."""
+    # Once glibc has freed a block this large, it stops handing the temporaries below back to the
+    # system after every step. Faulting them in again doubles the time.
+    np.empty(16 * BLOCK, np.uint8)
     start = 0
     while start < len(text):
         end = text.find(",", start + BLOCK) + 1 or len(text)
-        yield _parse_block(_LEAD + text[start:end].encode(errors="surrogateescape"))
+        block = text[start:end].encode(errors="surrogateescape")
+        if b" " in block:
+            block = block.replace(b", ", b",")
+        yield _parse_block(b"".join([_LEAD, block, b"0" * (-len(block) % 4)]))
         start = end
 
 
@@ -62,85 +73,122 @@ def is_number(word: str) -> bool:
 
 def _parse_block(text: bytes) -> tuple[Floats, Array]:
     chars = np.frombuffer(text, np.uint8)
-    words = np.ndarray(len(text) - 7, "<u8", text, strides=(1,))
-    marks = np.flatnonzero(chars - ord("0") > 9)
-    kinds = chars.take(marks)
-    separates = (kinds == ord(",")) | (kinds == ord(":")) | (kinds == ord("\n"))
-    separators = np.flatnonzero(separates)[_LEAD.count(b",") - 1 :]
-    bounds = marks.take(separators)
+    bounds = _positions((chars == ord(",")) | (chars == ord(":")) | (chars == ord("\n")))
     starts, ends = bounds[:-1] + 1, bounds[1:]
-
-    # Step back over each number's non-digits: the exponent's, the point, the sign.
-    mark, digits_end = separators[1:] - 1, ends
-    exponent = np.zeros(len(ends), np.int64)
-    plain = np.ones(len(ends), np.bool_)
-    if b"e" in text or b"E" in text:
-        signed = _is_sign(kinds.take(mark))
-        lettered = kinds.take(mark - signed) | 0x20 == ord("e")
-        rows = slice(None) if lettered.all() else np.flatnonzero(lettered)
-        signed = signed[rows]
-        letter = marks.take(mark[rows] - signed)
-        sign, count = chars.take(letter + 1), ends[rows] - letter - 1 - signed
-        plain[rows] = (count > 0) & (count <= 4) & (_is_sign(sign) == signed)
-        size = _integers(words, ends[rows], np.minimum(count, 4)).view(np.int64)
-        exponent[rows] = np.where(sign == ord("-"), -size, size)
-        mark[rows] -= 1 + signed
-        digits_end = ends.copy()
-        digits_end[rows] = letter
-
-    pointed = kinds.take(mark) == ord(".")
-    whole_end = np.where(pointed, marks.take(mark), digits_end)
     first = chars.take(starts)
-    signed = _is_sign(first)
-    n_whole, n_fraction = whole_end - starts - signed, digits_end - whole_end - pointed
-    plain &= mark - pointed - signed == separators[:-1]
 
-    whole = _integers(words, whole_end, n_whole)
-    n_digits = n_whole + n_fraction
-    plain &= (n_digits > 0) & (n_digits - ((whole == 0) & (n_whole > 0)) <= _MAX_DIGITS)
-    plain &= n_whole <= _MAX_DIGITS
-    mantissa = whole * _TENS.take(n_fraction, mode="clip")
-    mantissa += _integers(words, digits_end, n_fraction)
-    exponent -= n_fraction
-    plain &= np.abs(exponent) <= _MAX_POWER
+    # `plain` tells which numbers this fast route has right.
+    digits_end, exponent, plain = _exponents(text, ends)
+    mantissa, decimals, well_formed = _mantissas(text, starts + _is_sign(first), digits_end)
+    exponent -= decimals
+    plain &= well_formed & (np.abs(exponent) <= _MAX_POWER)
 
     values = _scale(mantissa.astype(np.float64), exponent)
     if (long := np.flatnonzero(plain & (mantissa > 2**53))).size:
         values[long], plain[long] = _scale_long(mantissa[long], exponent[long])
     values.view(np.uint64)[:] |= (first == ord("-")).astype(np.uint64) << 63
 
-    rest = np.flatnonzero(~plain)
-    values[rest] = np.nan
-    sizes = ends[rest] - starts[rest]
-    gap = (sizes == 1) & (first[rest] == ord("?"))
-    gap |= (sizes == 3) & (words[ends[rest] - 8] >> 40 | 0x202020 == int.from_bytes(b"nan"))
-    rest = rest[~gap]
-    values[rest] = [
-        parse_number(text[start:end].decode(errors="replace"))
-        for start, end in zip(starts[rest].tolist(), ends[rest].tolist(), strict=True)
-    ]
-    return values, kinds.take(separators[1:])
+    if (rest := np.flatnonzero(~plain)).size:
+        values[rest] = _parse_singly(text, starts[rest], ends[rest])
+    return values, chars.take(ends)
+
+
+def _positions(found: Array) -> Ints:
+    """`np.flatnonzero`, which is slow on sparse input, so it is given groups of four bytes."""
+    groups = found.view("<u4")
+    hits = np.flatnonzero(groups != 0)
+    if len(hits) < np.count_nonzero(found):
+        return np.flatnonzero(found)
+    return np.asarray(4 * hits + (groups.take(hits) * 0x00010203 >> 24))
 
 
 def _is_sign(chars: Array) -> Array:
     return np.asarray((chars == ord("-")) | (chars == ord("+")))
 
 
-def _integers(words: Array, ends: Ints, counts: Ints) -> Array:
-    """The integers spelled by the `counts` digits before `ends`, read eight digits at a time."""
-    total = np.zeros(len(ends), np.uint64)
-    for done in range(0, min(counts.max(initial=0), _MAX_DIGITS), 8):
-        word = words[ends - (done + 8)]
-        word &= _LAST_DIGITS.take(counts - done, mode="clip")
-        # Each multiplication joins neighbours: digits into pairs, then fours, then all eight.
-        for bits, scale, keep in (8, 10, 0x00FF00FF00FF00FF), (16, 100, 0x0000FFFF0000FFFF):
-            word *= scale << bits | 1
-            word >>= bits
-            word &= keep
-        word *= 10_000 << 32 | 1
-        word >>= 32
-        total += word * _TENS[done] if done else word
-    return total
+def _exponents(text: bytes, ends: Ints) -> tuple[Ints, Ints, Array]:
+    """Where each number's mantissa ends, its exponent, and whether that is well formed."""
+    exponent, valid = np.zeros(len(ends), np.int64), np.ones(len(ends), np.bool_)
+    last_letter = max(text.rfind(b"e"), text.rfind(b"E"))
+    if last_letter < 0:
+        return ends, exponent, valid
+    # Programs write all exponents equally long, which saves the search. A letter paired with the
+    # wrong number leaves it a part of impossible size.
+    chars = np.frombuffer(text, np.uint8)
+    rows: slice | Ints = slice(None)
+    letters = ends - min(ends[-1] - last_letter, len("e+000"))
+    if not (chars.take(letters) | 0x20 == ord("e")).all():
+        letters = _positions(chars | 0x20 == ord("e"))
+        rows = slice(None) if len(letters) == len(ends) else np.searchsorted(ends, letters)
+    sign, last = chars.take(letters + 1), ends[rows] - 1
+    count = last - letters - _is_sign(sign)
+    size, sound = np.zeros(len(letters), np.int16), (count > 0) & (count <= 3)
+    for place in range(min(count.max(), 3)):
+        digit = (chars.take(last - place) - ord("0")) * (count > place)
+        sound &= digit <= 9
+        size += digit * np.int16(10**place)
+    exponent[rows], valid[rows] = size - 2 * size * (sign == ord("-")), sound
+    digits_end = ends.copy()
+    digits_end[rows] = letters
+    return digits_end, exponent, valid
+
+
+def _mantissas(text: bytes, starts: Ints, ends: Ints) -> tuple[Array, Ints, Array]:
+    """The digits as one integer, how many follow the point, and whether there is nothing else."""
+    sizes = ends - starts
+    n_words = -(-min(max(int(sizes.max()), 1), _WIDTH) // 8)
+    words = _windows(text, ends, 8 * n_words).view("<u8").reshape(-1, n_words).T[::-1]
+    words = np.bitwise_xor(words, int.from_bytes(b"0" * 8), order="C")
+    words &= _LAST[:n_words].take(sizes, axis=1, mode="clip")
+
+    # A word that is 1 in the point's byte shifts that byte's place to the top of the product.
+    points = (words.view(np.uint8) == ord(".") ^ ord("0")).view(np.uint64)
+    points *= _PLACES[:n_words].view("<u8")[..., 0]
+    points >>= 56
+    place = points.view(np.int64).sum(axis=0)
+    pointed = place > 0
+
+    # The digits before the point move up by one byte, over it.
+    moved = words << 8
+    moved[:-1] |= words[1:] >> 56
+    words ^= moved
+    words &= _AFTER_POINT[:n_words].take(place, axis=1, mode="clip")
+    words ^= moved
+    valid = (sizes > pointed) & (sizes <= _WIDTH)
+    for strays in (words.view(np.uint8) > 9).view(np.uint64):
+        valid &= strays == 0
+
+    # Each multiplication joins neighbours: digits into pairs, then fours, then all eight.
+    for bits, scale, keep in (8, 10, 0x00FF00FF00FF00FF), (16, 100, 0x0000FFFF0000FFFF):
+        words *= scale << bits | 1
+        words >>= bits
+        words &= keep
+    words *= 10_000 << 32 | 1
+    words >>= 32
+    mantissa = words[0]
+    for word in range(1, n_words):
+        mantissa += words[word] * 10 ** (8 * word)
+    if n_words == 3:
+        valid &= words[2] < 2**64 // 10**16
+    return mantissa, place - pointed, valid
+
+
+def _windows(text: bytes, ends: Ints, width: int) -> Array:
+    """The `width` bytes before each end."""
+    return np.ndarray(len(text) - width + 1, f"S{width}", text, strides=(1,))[ends - width]
+
+
+def _parse_singly(text: bytes, starts: Ints, ends: Ints) -> Floats:
+    """The usual gaps are still found in bulk, since padding can be most of a file."""
+    gap = np.zeros(len(ends), np.bool_)
+    for spelling in (b"?", b"NaN", b"nan"):
+        gap |= (ends - starts == len(spelling)) & (_windows(text, ends, len(spelling)) == spelling)
+    values = np.full(len(ends), np.nan)
+    values[~gap] = [
+        parse_number(text[start:end].decode(errors="replace"))
+        for start, end in zip(starts[~gap].tolist(), ends[~gap].tolist(), strict=True)
+    ]
+    return values
 
 
 def _scale(values: Array, exponent: Ints) -> Array:

@@ -103,11 +103,10 @@ def _match_channels(train: Dataset, test: Dataset) -> Dataset:
 
 def _share_classes(train: Dataset, test: Dataset) -> tuple[Dataset, Dataset]:
     """TRAIN's spelling and order rule, since the resamples depend on the order."""
-    spelling = {name: name for name in test.classes}
-    for name in set(test.classes).difference(train.classes):
-        twin = labels.match(name, train.classes)
-        if twin and labels.match(twin, test.classes) == name:
-            spelling[name] = twin
+    forth = labels.match(test.classes, train.classes)
+    back = labels.match(train.classes, test.classes)
+    twins = {name: twin for name, twin in forth.items() if back.get(twin) == name}
+    spelling = {name: twins.get(name, name) for name in test.classes}
     y_test = np.array([spelling[label] for label in _labels(test).tolist()])
     if set(_labels(train).tolist()).isdisjoint(y_test.tolist()):
         raise MtscError(f"TRAIN and TEST share no class: {train.classes} against {test.classes}")

@@ -2,7 +2,6 @@
 
 import logging
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -54,10 +53,10 @@ def read_ts(path: Path) -> Dataset:
 
     if not header.labelled:
         return Dataset(X)
+    written = y.as_written()
     if not header.classes:
-        written = y.as_written()
         return Dataset(X, written, labels.natural_order(written.tolist()))
-    classes = _join_phrases(header.classes, map(labels.unquote, y.first_lines))
+    classes = _join_phrases(header.classes, set(written.tolist()))
     return Dataset(X, y.as_declared(classes), classes)
 
 
@@ -105,13 +104,11 @@ def _split_label(text: str, header: _Header) -> tuple[str, str]:
     return values, label
 
 
-def _join_phrases(words: list[str], used: Iterable[str]) -> tuple[str, ...]:
+def _join_phrases(words: list[str], known: set[str]) -> tuple[str, ...]:
     """The classes in a header that may list labels such as `sit down` without quotes."""
-    known = set(used)
-    longest = max(len(label.split()) for label in known)
+    sizes = sorted({label.count(" ") + 1 for label in known}, reverse=True)
     classes, start = [], 0
     while start < len(words):
-        sizes = range(min(longest, len(words) - start), 1, -1)
         size = next((n for n in sizes if " ".join(words[start : start + n]) in known), 1)
         classes.append(" ".join(words[start : start + size]))
         start += size

@@ -33,7 +33,7 @@ class _Dialect:
         if self.separator == " " and '"' not in line:
             return line.split()
         if '"' not in line:
-            return line.rstrip("\n").split(self.separator)
+            return line.split(self.separator)
         line = line.strip() if self.separator == " " else line
         try:
             return next(csv.reader([line], delimiter=self.separator, skipinitialspace=True))
@@ -47,7 +47,7 @@ class _Dialect:
             label, *cells = self.cells(line)
             separator, values = "\t", "\t".join(cells)
         else:
-            label, _, values = line.rstrip("\n").partition(separator)
+            label, _, values = line.partition(separator)
         if not values:
             raise ValueError(f"the row has no values. {_LAYOUT}")
         for stray in ":.,".replace(self.decimal, "").replace(separator, ""):
@@ -71,7 +71,7 @@ def read_ucr(path: Path, decimal: str | None = None) -> Dataset:
     y = labels.LabelReader(path)
     cases = CaseReader(path, None, None, equal_lengths=True)
     with open_lines(path, comments="") as lines:
-        rows = (row for row in lines if row[1].strip(' \t\n,;|"') and not _is_comment(row[1]))
+        rows = (row for row in lines if row[1].strip(' \t,;|"') and not _is_comment(row[1]))
         sample = list(islice(rows, _SAMPLE))
         if not sample:
             raise InputError(path, 1, "the file is empty")
@@ -95,7 +95,9 @@ def read_ucr(path: Path, decimal: str | None = None) -> Dataset:
 
 def _is_comment(line: str) -> bool:
     """A row such as `#1<tab>0.5` is a case whose label starts with the comment sign."""
-    return line.startswith(("#", "%")) and not re.match(r"\S+?[\t;|, ]+[-+.\d]+[\t;|, e]", line)
+    return line.startswith(("#", "%")) and not re.match(
+        r"\S+?[\t;|, ]+[-+.\d]+[\t;|, e]", line[:200]
+    )
 
 
 def _skip_heading(path: Path, rows: _Rows, dialect: _Dialect) -> _Rows:

@@ -80,3 +80,9 @@ def test_gaps():
 def test_what_only_looks_like_a_number_is_refused(word):
     with pytest.raises(ValueError, match="is not a number"):
         parse(["1", word])
+
+
+@pytest.mark.parametrize("words", ["1e1e1 2", "2 1e1e1", "1.2.3", "1234567.8.9012345678", "1e1.5"])
+def test_a_second_point_or_exponent_is_refused(words):
+    with pytest.raises(ValueError, match="is not a number"):
+        parse(words.split())

@@ -179,4 +179,11 @@ def test_values_are_not_held_twice(tmp_path):
 
 def test_a_line_past_the_limit_is_refused(refuses, monkeypatch):
     monkeypatch.setattr("mtsc_host.data.lines.MAX_LINE", 50)
-    refuses(".ts", HEAD + "1," * 50 + "1:a", 3, "longer than 50")
+    refuses(".ts", HEAD + "1," * 50 + "1:a", 3, "limit of 50")
+
+
+def test_a_file_whose_later_values_are_shorter_than_its_first(read):
+    rows = ["0.12345678901234," * 20_000 + "1:a\n", "7," * 200_000 + "2:b\n"]
+    first, second = read(".ts", HEAD + "".join(rows)).X
+    assert first.tolist() == [[0.12345678901234] * 20_000 + [1]]
+    assert second.tolist() == [[7] * 200_000 + [2]]
