@@ -56,8 +56,9 @@ class ClassifierEntry(Entry):
 class LoaderEntry(Entry):
     """Targets `load(path, **options) -> Dataset`.
 
-    `suffixes` are in lower case, with `""` for none and `"/"` for a folder. Where formats share a
-    suffix, `recognises` targets a quick `(path) -> bool`, and such loaders are asked first.
+    `suffixes` are in lower case, with `""` for none and `"/"` for a folder. A class name such as
+    `"<dataframe>"` claims objects of that class in place of a path. Where formats share a suffix,
+    `recognises` targets a quick `(path) -> bool`, and such loaders are asked first.
     """
 
     _: KW_ONLY

@@ -53,7 +53,7 @@ FAULTS = {
     "short_series": after_fit(lambda self, X: X[0, 0, 8]),
     "rare_classes": nan_when(lambda self, X: np.bincount(self.y_).min() < 2),
     "units": after_fit(lambda self, X: setattr(self, "cases_", X.astype(np.float32))),
-    "refusals": {"_prepare": lambda self, X: X},
+    "refusals": {"_prepare": lambda self, X: np.clip(X, -9, 9)},
     "state": after_fit(lambda self, X: setattr(self, "extra_", [{"key": object()}])),
     "held_out": {"held_out_method": "OOB"},
     "groups": nan_when(lambda self, X: self.groups_ is not None),
