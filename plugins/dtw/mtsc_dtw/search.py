@@ -13,7 +13,7 @@ from mtsc_host.arrays import Floats, Ints
 from mtsc_host.kit.threads import map_threads, spans, thread_count
 
 # A piece of work is big enough to hide Python's share, and small enough for the cache and Ctrl-C.
-_LEAST_TERMS, _MOST_TERMS, _MOST_PAIRS, _MOST_VALUES = 2e7, 1e10, 2**19, 2**19
+_LEAST_TERMS, _MOST_TERMS, _MOST_PAIRS, _MOST_VALUES = 2e8, 1e10, 2**19, 2**19
 
 
 class Index(NamedTuple):
@@ -67,7 +67,7 @@ class Index(NamedTuple):
         n_queries, length = len(queries.starts), int(queries.lengths.max(initial=1))
         terms = len(self.blocks.values) * max(window * length, 1)
         threads = thread_count(n_jobs)
-        share = max(n_queries / (3 * threads), _LEAST_TERMS / terms) if threads > 1 else n_queries
+        share = max(n_queries / (8 * threads), _LEAST_TERMS / terms) if threads > 1 else n_queries
         size = (length + 2 * LANES) * queries.n_channels
         most_queries = _MOST_PAIRS / self.blocks.members.size
         fits = min(most_queries, _MOST_TERMS / terms, _MOST_VALUES / size)
