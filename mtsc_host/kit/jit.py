@@ -26,12 +26,17 @@ _REORDER = {"reassoc", "contract", "nsz"}
 @overload
 def jit(function: F, /) -> F: ...
 @overload
-def jit(*, inline: bool = False, reorder: bool = False) -> Callable[[F], F]: ...
-def jit(function: Any = None, /, *, inline: bool = False, reorder: bool = False) -> Any:
+def jit(
+    *, inline: bool = False, reorder: bool = False, allocates: bool = True
+) -> Callable[[F], F]: ...
+def jit(
+    function: Any = None, /, *, inline: bool = False, reorder: bool = False, allocates: bool = True
+) -> Any:
     """Use as `@jit` or `@jit(...)`. Division by zero follows numpy.
 
     `inline` merges a small helper into its callers. `reorder` lets the compiler vectorise a plain
-    loop that sums floats, at the price of last bits that depend on the CPU.
+    loop that sums floats, at the price of last bits that depend on the CPU. A kernel that makes no
+    array can set `allocates=False` to drop the reference counts, which threads would fight over.
     """
 
     def decorate(function: Any) -> Any:
@@ -42,6 +47,7 @@ def jit(function: Any = None, /, *, inline: bool = False, reorder: bool = False)
             forceinline=inline,
             fastmath=_REORDER if reorder else False,
             no_cfunc_wrapper=True,
+            **({} if allocates else {"_nrt": False}),
         )
         with contextlib.suppress(RuntimeError):  # No folder is writable: compile every time.
             kernel._cache = _Cache(function)

@@ -9,23 +9,15 @@ import numpy as np
 
 from mtsc_dtw.blocks import LANES, ROWS, Blocks, Queries
 from mtsc_host.arrays import Floats32
-from mtsc_host.kit.jit import F, jit
+from mtsc_host.kit.jit import jit
 from mtsc_host.kit.vector import Vector, load, splat
 
 ZERO, INFINITY = np.float32(0), np.float32(np.inf)
 #: Index 0. numba would compile a helper a second time if it were passed the literal.
 FIRST: Any = np.int64(0)
 
-
-def kernel(function: F, inline: bool = False) -> F:
-    """`jit` without reference counts, which threads would fight over. It cannot allocate."""
-    compiled = jit(inline=inline)(function)
-    compiled.targetoptions["_nrt"] = False  # type: ignore[attr-defined]
-    return compiled
-
-
-def helper(function: F) -> F:
-    return kernel(function, inline=True)
+kernel = jit(allocates=False)
+helper = jit(inline=True, allocates=False)
 
 
 class Pair(NamedTuple):
