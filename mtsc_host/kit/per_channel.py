@@ -1,0 +1,173 @@
+"""One univariate classifier per channel, combined by CAWPE (Large, Lines and Bagnall, 2019)."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+
+from mtsc_host import progress
+from mtsc_host.arrays import Cases, Floats, Ints
+from mtsc_host.base import BaseClassifier
+from mtsc_host.classifiers import make_classifier
+from mtsc_host.errors import MtscError
+from mtsc_host.held_out import fit_held_out
+from mtsc_host.kit.deadline import Deadline
+from mtsc_host.kit.threads import map_threads, spans, thread_count
+from mtsc_host.parameters import check_choice, make_generator
+
+R = TypeVar("R")
+
+CAWPE_POWER = 4
+# Bounds how many channels' probabilities are held at once.
+_ROUNDS_PER_BATCH = 16
+
+
+def accuracy(probabilities: Floats, y: Ints) -> float:
+    """The share of cases whose most probable column is their class."""
+    return float(np.mean(probabilities.argmax(axis=1) == y))
+
+
+def cawpe_weights(accuracies: ArrayLike) -> Floats:
+    """Each accuracy to the fourth power, scaled to sum to 1. Equal if all are 0."""
+    weights = np.asarray(accuracies, np.float64) ** CAWPE_POWER
+    return weights / weights.sum() if weights.any() else np.full(len(weights), 1 / len(weights))
+
+
+def weighted_vote(probabilities: Iterable[Floats], weights: Iterable[float]) -> Floats:
+    """The weighted sum of the members' (cases, classes) probabilities, with rows summing to 1."""
+    votes = np.asarray(sum(w * part for part, w in zip(probabilities, weights, strict=True)))
+    votes[~votes.any(axis=1)] = 1
+    shares: Floats = votes / votes.sum(axis=1, keepdims=True)
+    return shares
+
+
+class PerChannelEnsemble(BaseClassifier):
+    """Write `__init__` and `_make_member`, and name the members' estimate in `held_out_method`.
+
+    `weighting` is "accuracy" for CAWPE, or "equal", which needs no held-out estimate. `time_limit`
+    is for all channels together. A subclass may leave either out of its parameters.
+
+    After a fit, `members_` has a model per channel, or None where the channel was constant and the
+    class priors stand in. `channel_weights_` sum to 1. `channel_accuracies_` are the held-out
+    accuracies, or None if they were not needed.
+    """
+
+    held_out_method: ClassVar[str | None] = "cv_10"
+
+    weighting: str = "accuracy"
+    time_limit: float | None = None
+
+    @abstractmethod
+    def _make_member(self, seed: int, time_limit: float | None) -> Any:
+        """An unfitted classifier for one channel. Its `n_jobs` is set afterwards."""
+
+    def _fit(self, X: Cases, y: Ints) -> None:
+        self._fit_members(X, y, estimate=self.weighting == "accuracy" and len(X[0]) > 1)
+
+    def _fit_held_out(self, X: Cases, y: Ints) -> Floats:
+        held_out = self._fit_members(X, y, estimate=True)
+        return weighted_vote(held_out, self.channel_weights_)
+
+    def _fit_members(self, X: Cases, y: Ints, estimate: bool) -> list[Floats]:
+        check_choice("weighting", self.weighting, ("accuracy", "equal"))
+        deadline, n_channels = Deadline(self.time_limit), len(X[0])
+        seeds = make_generator(self.random_state).integers(2**31 - 1, size=n_channels).tolist()
+        self.priors_ = np.bincount(y) / len(y)
+        threads = thread_count(self.n_jobs)
+
+        def fit(channel: int, n_jobs: int) -> tuple[Any, Any]:
+            # Time that one round of channels leaves unused goes to the later ones.
+            left = n_channels - channel
+            share = 1 / left if n_jobs > 1 else 1 / -(-left // threads)
+            member = self._make_member(seeds[channel], deadline.share(share))
+            member.n_jobs = n_jobs
+            cases, held_out = _channel(X, channel), None
+            if all(np.array_equal(case, cases[0]) for case in cases):
+                member, held_out = None, np.tile(self.priors_, (len(y), 1))
+            elif estimate:
+                held_out = fit_held_out(member, cases, y, self.groups_)[0]
+            else:
+                member.fit(cases, y, *([] if self.groups_ is None else [self.groups_]))
+            advance()
+            return member, held_out
+
+        with progress.task("Channels", n_channels) as advance:
+            fits = list(self._each_channel(fit, n_channels))
+        self.members_ = [member for member, _ in fits]
+        held_out = [probabilities for _, probabilities in fits]
+        self.channel_accuracies_ = (
+            np.array([accuracy(part, y) for part in held_out]) if estimate else None
+        )
+        self.channel_weights_ = np.full(n_channels, 1 / n_channels)
+        if self.weighting == "accuracy" and self.channel_accuracies_ is not None:
+            self.channel_weights_ = cawpe_weights(self.channel_accuracies_)
+        self.notes_ = _merge_notes([getattr(member, "notes_", {}) for member in self.members_])
+        return held_out
+
+    def _predict_proba(self, X: Cases) -> Floats:
+        def predict(channel: int, n_jobs: int) -> Any:
+            member = self.members_[channel]
+            if member is None:
+                return np.tile(self.priors_, (len(X), 1))
+            member.n_jobs = n_jobs
+            return member.predict_proba(_channel(X, channel))
+
+        return weighted_vote(self._each_channel(predict, len(self.members_)), self.channel_weights_)
+
+    def _each_channel(self, work: Callable[[int, int], R], n_channels: int) -> Iterator[R]:
+        """`work(channel, n_jobs)` in order, with threads over the channels or inside one."""
+        threads = thread_count(self.n_jobs)
+        whole_rounds = n_channels - n_channels % threads
+        for batch in spans(whole_rounds, threads * _ROUNDS_PER_BATCH):
+            yield from map_threads(lambda c: work(c, 1), range(n_channels)[batch], threads)
+        yield from (work(channel, threads) for channel in range(whole_rounds, n_channels))
+
+
+class PerChannelClassifier(PerChannelEnsemble):
+    """A copy of `base` per channel: an unfitted classifier, or text such as `"rocket"`."""
+
+    held_out_method = "members"
+
+    def __init__(
+        self,
+        base: Any = "quant",
+        weighting: str = "accuracy",
+        time_limit: float | None = None,
+        random_state: Any = None,
+        n_jobs: int | None = 1,
+    ) -> None:
+        self.base = base
+        self.weighting = weighting
+        self.time_limit = time_limit
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _make_member(self, seed: int, time_limit: float | None) -> Any:
+        if not (isinstance(self.base, str) or hasattr(self.base, "predict_proba")):
+            raise MtscError(f"base must be a classifier or the name of one, not {self.base!r}")
+        member = make_classifier(self.base) if isinstance(self.base, str) else clone(self.base)
+        member.random_state = seed
+        if time_limit is not None:
+            if "time_limit" not in member.get_params():
+                raise MtscError(f"{self.base} takes no time_limit, so its ensemble cannot keep one")
+            member.time_limit = time_limit
+        return member
+
+
+def _channel(X: Cases, channel: int) -> Cases:
+    if isinstance(X, list):
+        return [case[channel : channel + 1] for case in X]
+    return np.ascontiguousarray(X[:, channel : channel + 1])
+
+
+def _merge_notes(notes: list[dict[str, Any]]) -> dict[str, Any]:
+    """One value where the members that have a note agree, and otherwise a value per channel."""
+    merged = {}
+    for key in sorted(set().union(*notes)):
+        values = [note[key] for note in notes if key in note]
+        agree = all(value == values[0] for value in values)
+        merged[key] = values[0] if agree else [note.get(key) for note in notes]
+    return merged
