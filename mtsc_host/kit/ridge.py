@@ -57,12 +57,13 @@ def fit_ridge(
     alphas: Floats,
     *,
     groups: Ints | None = None,
-    scale: bool = True,
+    scale: bool | Array = True,
     n_jobs: int | None = 1,
 ) -> tuple[Ridge, Floats]:
     """The model and its held-out probabilities. `features` is standardised in place.
 
-    With `groups`, a whole group is left out at a time. Without `scale`, features are only centred.
+    With `groups`, a whole group is left out at a time. Without `scale`, features are only centred;
+    it may also be a flag per feature.
     """
     centre, factor = standardise(features, scale, n_jobs)
     targets = signed_targets(y)
@@ -86,12 +87,13 @@ def signed_targets(y: Ints) -> Floats:
 
 
 def standardise(
-    features: Floats32, scale: bool = True, n_jobs: int | None = 1
+    features: Floats32, scale: bool | Array = True, n_jobs: int | None = 1
 ) -> tuple[Floats32, Floats32]:
     """In place. Returns each feature's mean and the factor applied, which is 0 for a constant."""
     centre, factor = np.empty((2, len(features)), np.float32)
+    flags = np.full(len(features), scale, bool)
     map_threads(
-        lambda rows: _standardise(features[rows], scale, centre[rows], factor[rows]),
+        lambda rows: _standardise(features[rows], flags[rows], centre[rows], factor[rows]),
         spans(len(features), _FEATURES_PER_TASK),
         n_jobs,
     )
@@ -113,7 +115,7 @@ def fit_sharpness(held_out_scores: Floats, y: Ints) -> float:
 
 
 @jit(reorder=True)
-def _standardise(features: Floats32, scale: bool, centre: Floats32, factor: Floats32) -> None:
+def _standardise(features: Floats32, scale: Array, centre: Floats32, factor: Floats32) -> None:
     n_cases = features.shape[1]
     for f in range(len(features)):
         first, shift, squares = np.float64(features[f, 0]), 0.0, 0.0
@@ -124,7 +126,8 @@ def _standardise(features: Floats32, scale: bool, centre: Floats32, factor: Floa
         shift /= n_cases
         sd = np.sqrt(squares / n_cases - shift * shift)
         mean = np.float32(first + shift)
-        multiplier = np.float32((1 / sd if scale else 1.0) if sd > _ROUNDING * abs(mean) else 0.0)
+        varies = sd > _ROUNDING * abs(mean)
+        multiplier = np.float32((1 / sd if scale[f] else 1.0) if varies else 0.0)
         centre[f], factor[f] = mean, multiplier
         for i in range(n_cases):
             features[f, i] = (features[f, i] - mean) * multiplier

@@ -19,6 +19,8 @@ from mtsc_host.kit.threads import map_threads, spans, thread_count
 _ALWAYS_FLOAT64 = 1000
 # Penalties are tried side by side only while their factors fit in this many values.
 _CONCURRENT_VALUES = 2**28
+# Past this many values, the rotated features are kept in float32.
+_FLOAT64_VALUES = 10**8
 
 
 class Solution(NamedTuple):
@@ -50,14 +52,18 @@ def gram_matrix(columns: Floats32, n_jobs: int | None = 1) -> Floats32:
     return gram
 
 
+def rounding_error(gram: Array) -> float:
+    """The size below which a float32 Gram matrix's eigenvalues mean nothing."""
+    return float(20 * float(np.finfo(np.float32).eps) * np.sqrt(len(gram)) * _typical(gram))
+
+
 def solve_dual(
     gram: Array, targets: Floats, alphas: Floats, groups: Ints | None, n_jobs: int | None = 1
 ) -> Solution:
     """From the cases' Gram matrix. A few Cholesky factors cost less than one eigendecomposition."""
     n = len(gram)
     members = _members(groups)
-    typical = float(np.trace(gram, dtype=np.float64)) / n or 1.0
-    float32_error = 20 * float(np.finfo(np.float32).eps) * np.sqrt(n) * typical
+    typical, float32_error = _typical(gram), rounding_error(gram)
 
     def solve(alpha: float) -> Solution | None:
         dtype = np.float32 if n > _ALWAYS_FLOAT64 and alpha > float32_error else np.float64
@@ -73,7 +79,9 @@ def solve_dual(
         if members is None:
             residuals = dual / (np.einsum("ij,ij->i", root, root) - constant)[:, None]
         else:
-            residuals = _by_group(dual, members, lambda g: _self_product(root[g]) - constant)
+            residuals = np.empty_like(dual)
+            for g in members:
+                residuals[g] = np.linalg.solve(_self_product(root[g]) - constant, dual[g])
         return Solution(alpha, dual, residuals, float(np.mean((alpha * dual) ** 2)))
 
     at_once = 1 if n < 128 else max(1, min(thread_count(n_jobs), _CONCURRENT_VALUES // n**2))
@@ -90,30 +98,41 @@ def solve_primal(
     # Directions below the rounding error hold only noise.
     kept = values > 4 * np.finfo(np.float32).eps * values[-1]
     values, vectors = values[kept], vectors[:, kept]
-    rotated = np.empty((n, len(values)))
+    dtype = np.float64 if features.size <= _FLOAT64_VALUES else np.float32
+    rotated, vectors = np.empty((n, len(values)), dtype), vectors.astype(dtype, copy=False)
     map_threads(
         lambda cases: np.matmul(features[:, cases].T, vectors, out=rotated[cases]),
         spans(n, 1024),
         n_jobs,
     )
-    projected = rotated.T @ targets
+    projected = rotated.T @ targets.astype(dtype)
 
     def solve(alpha: float) -> Solution:
-        shrink = 1 / (values + alpha)
+        shrink = (1 / (values + alpha)).astype(dtype)
         coefficients = shrink[:, None] * projected
         errors = targets - rotated @ coefficients
         if members is None:
             leverage = 1 / n + np.einsum("ij,ij,j->i", rotated, rotated, shrink)
             residuals = errors / (1 - leverage)[:, None]
         else:
-            residuals = _by_group(
-                errors,
-                members,
-                lambda g: np.eye(len(g)) - 1 / n - _self_product(rotated[g] * np.sqrt(shrink)),
-            )
+            residuals = np.empty_like(errors)
+            for g in members:
+                residuals[g] = _leave_out(rotated[g] * np.sqrt(shrink), errors[g], n)
         return Solution(alpha, vectors @ coefficients, residuals, float(np.mean(errors**2)))
 
-    return _best(solve, alphas, thread_count(n_jobs))
+    return _best(solve, alphas, thread_count(n_jobs) if members is None else 1)
+
+
+def _leave_out(rows: Array, errors: Floats, n: int) -> Floats:
+    """One group's held-out residuals, where its block of H is `rows @ rows.T + 1 / n`."""
+    if len(rows) <= rows.shape[1]:
+        block = np.eye(len(rows)) - 1 / n - _self_product(rows)
+        return np.asarray(np.linalg.solve(block, errors), np.float64)
+    # By Woodbury's identity, so that the cost is not cubic in the size of a large group.
+    rows = np.column_stack([rows, np.full(len(rows), n**-0.5)])
+    inner = np.eye(rows.shape[1]) - _self_product(rows.T)
+    residuals: Floats = errors + rows @ np.linalg.solve(inner, rows.T @ errors)
+    return residuals
 
 
 def _best(solve: Callable[[float], Solution | None], alphas: Floats, at_once: int) -> Solution:
@@ -130,19 +149,16 @@ def _best(solve: Callable[[float], Solution | None], alphas: Floats, at_once: in
     return min(solutions, key=lambda solution: solution.error)
 
 
+def _typical(gram: Array) -> float:
+    return float(np.trace(gram, dtype=np.float64)) / len(gram) or 1.0
+
+
 def _members(groups: Ints | None) -> list[Ints] | None:
     """Each group's cases, or None where leaving out single cases is all that can be done."""
     if groups is None or len(distinct := np.unique(groups)) in (1, len(groups)):
         return None
     order = np.argsort(groups, kind="stable")
     return np.split(order, np.searchsorted(groups[order], distinct[1:]))
-
-
-def _by_group(errors: Floats, members: list[Ints], block: Callable[[Ints], Floats]) -> Floats:
-    residuals = np.empty_like(errors)
-    for group in members:
-        residuals[group] = np.linalg.solve(block(group), errors[group])
-    return residuals
 
 
 def _self_product(rows: Array) -> Floats:
