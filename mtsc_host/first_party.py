@@ -3,7 +3,11 @@
 #: Distribution: its folder in the repository, and the names that it registers.
 PLUGINS: dict[str, tuple[str, dict[str, str]]] = {
     "mtsc-dtw": ("plugins/dtw", {"classifier": "dtw-d dtw-i dtw-a euclidean"}),
-    "mtsc-rocket": ("plugins/rocket", {"classifier": "rocket"}),
+    "mtsc-rocket": (
+        "plugins/rocket",
+        {"classifier": "rocket minirocket multirocket hydra multirocket-hydra"},
+    ),
+    "mtsc-tsml": ("java", {"classifier": "tsml:", "command": "crosscheck"}),
 }
 
 

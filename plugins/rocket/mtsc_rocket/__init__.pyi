@@ -1,2 +1,10 @@
+from .hydra import HydraClassifier as HydraClassifier
+from .hydra import HydraTransformer as HydraTransformer
+from .hydra import MultiRocketHydraClassifier as MultiRocketHydraClassifier
+from .hydra import MultiRocketHydraTransformer as MultiRocketHydraTransformer
+from .minirocket import MiniRocketClassifier as MiniRocketClassifier
+from .minirocket import MiniRocketTransformer as MiniRocketTransformer
+from .minirocket import MultiRocketClassifier as MultiRocketClassifier
+from .minirocket import MultiRocketTransformer as MultiRocketTransformer
 from .rocket import RocketClassifier as RocketClassifier
 from .rocket import RocketTransformer as RocketTransformer

@@ -24,9 +24,9 @@ from mtsc_host.kit.vector import (
     total,
     where,
 )
+from mtsc_rocket.blocks import BLOCK, fill_lanes, plan_blocks
 from mtsc_rocket.kernels import Kernels
 
-BLOCK = 16
 # Two vectors of 64 are eight 512-bit registers: enough independent sums to fill the FMA units.
 LANES = 64
 STEP = 2 * LANES
@@ -35,11 +35,10 @@ _CACHED_VALUES = 12_000
 _KERNELS_PER_TASK = 1000
 
 
-def plan_blocks(lengths: Ints, n_channels: int) -> list[Ints]:
-    """Positions of the cases in each block. Long blocks come first, to even out the threads."""
-    order = np.argsort(-lengths, kind="stable")
+def plan_mixed_blocks(lengths: Ints, n_channels: int) -> list[Ints]:
+    """As `plan_blocks`, with a block for each case where that is faster."""
     blocks: list[Ints] = []
-    for cases in np.split(order, range(BLOCK, len(order), BLOCK)):
+    for cases in plan_blocks(lengths):
         longest = lengths[cases[0]]
         # Alone, a case's loads straddle cache lines and so cost double.
         steps_alone = 2 * np.ceil(lengths[cases] / STEP).sum()
@@ -58,9 +57,7 @@ def transform_block(cases: Cases, kernels: Kernels, threads: int = 1) -> Floats3
     # Neighbouring channels share the zeros between them, and the last step may read past the end.
     stride = max(int(lengths.max()), widest) + margin
     block = aligned_zeros((margin + len(cases[0]) * stride + STEP, width))
-    channels = block[margin:-STEP].reshape(-1, stride, width)
-    for lane, case in enumerate(cases):
-        channels[:, : case.shape[1], lane] = case
+    fill_lanes(block[margin:-STEP].reshape(-1, stride, width), cases)
 
     features = aligned_zeros((2 * len(kernels.lengths), width))
     lane_times = np.arange(LANES, dtype=np.int32) // width
