@@ -112,13 +112,19 @@ def _in_child(
         return json.loads(Path(folder, "timings.json").read_text())
 
 
+def _cpu_seconds() -> float:
+    """With the JVM's, if the contender has one. The warm-up run has paid for starting it."""
+    java = sys.modules.get("mtsc_tsml.jvm")
+    return time.process_time() + (java.cpu_seconds() if java else 0.0)
+
+
 def _run(model: Any, split: Split) -> tuple[float, float, float]:
     X, y, test_X, test_y = split
-    cpu, wall = time.process_time(), time.perf_counter()
+    cpu, wall = _cpu_seconds(), time.perf_counter()
     model.fit(X, y)
     predicted = model.predict(test_X)
     return (
-        time.process_time() - cpu,
+        _cpu_seconds() - cpu,
         time.perf_counter() - wall,
         float(np.mean(predicted == test_y)),
     )

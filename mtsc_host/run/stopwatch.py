@@ -45,9 +45,22 @@ class Stopwatch:
         self._since = now
 
 
+_running: list[Stopwatch] = []
+
+
+@contextmanager
+def untimed() -> Iterator[None]:
+    """Keep a plugin's own one-off cost, such as starting a JVM, out of a job's times."""
+    with ExitStack() as pauses:
+        for watch in list(_running):
+            watch.pause()
+            pauses.callback(watch.resume)
+        yield
+
+
 @contextmanager
 def stopwatch() -> Iterator[Stopwatch]:
-    """Yield a stopwatch that pauses for import statements and for numba's compiler."""
+    """Yield a stopwatch that pauses for import statements, numba's compiler and `untimed`."""
     watch, plain_import, listening = Stopwatch(), builtins.__import__, False
 
     def listen_to_numba() -> None:
@@ -71,8 +84,10 @@ def stopwatch() -> Iterator[Stopwatch]:
     with ExitStack() as listeners:
         listen_to_numba()
         builtins.__import__ = untimed_import
+        _running.append(watch)
         try:
             watch.lap()
             yield watch
         finally:
+            _running.remove(watch)
             builtins.__import__ = plain_import

@@ -37,6 +37,16 @@ def test_compilation_is_left_out():
     assert printed.splitlines() == ["1.0 True", "1.0 True"]
 
 
+def test_a_plugin_can_leave_out_its_own_start_up(monkeypatch):
+    now = [0]
+    monkeypatch.setattr(stopwatch, "perf_counter", lambda: now[0])
+    with stopwatch.stopwatch() as watch:
+        with stopwatch.untimed():
+            now[0] += 100
+        now[0] += 1
+        assert watch.lap() == 1
+
+
 def test_imports_and_overlapping_pauses_are_left_out(monkeypatch):
     now, plain_import = [0], builtins.__import__
     monkeypatch.setattr(stopwatch, "perf_counter", lambda: now[0])

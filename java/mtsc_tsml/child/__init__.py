@@ -1,0 +1,1 @@
+"""The process that holds the JVM. Only this package imports JPype."""

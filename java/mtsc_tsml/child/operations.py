@@ -1,0 +1,127 @@
+"""What the parent can ask of Java. Models stay here, under numbers that the parent chooses."""
+
+from difflib import get_close_matches
+from typing import Any
+
+import jpype
+import numpy as np
+from jpype import JClass, JDouble
+
+from mtsc_host.arrays import Floats
+from mtsc_host.errors import MtscError
+from mtsc_tsml.child import setters
+from mtsc_tsml.child.startup import find_class, java_version, start_java
+from mtsc_tsml.errors import missing_class
+from mtsc_tsml.names import KNOWN
+
+_MOST_FRAMES = 8
+
+
+class _Java:
+    def __init__(self) -> None:
+        self.models: dict[int, Any] = {}
+
+    def start(self, classpath: tuple[str, ...], heap: str | None) -> None:
+        self.adapter = start_java(classpath, heap)
+
+    def create(
+        self, number: int, name: str, seed: int, arguments: Any, parameters: dict[str, Any]
+    ) -> tuple[str, bool]:
+        """Return the class's name, and whether it says that it takes relational cases."""
+        if name in KNOWN or "." in name:
+            model = setters.construct(KNOWN[name].java_class if name in KNOWN else name, arguments)
+        else:
+            model = _from_tsml_list(name, seed, arguments)
+        if not isinstance(model, JClass("weka.classifiers.Classifier")):
+            raise MtscError(f"{name} is not a Weka classifier")
+        # Weka's setOptions resets whatever it is not given, so it goes first.
+        parameters = dict(parameters)
+        options = parameters.pop("options", None)
+        if isinstance(options, str):
+            options = list(JClass("weka.core.Utils").splitOptions(options))
+        seeded = hasattr(model, "setSeed")
+        if seeded:
+            setters.apply(model, "seed", seed)
+        if options is not None:
+            setters.apply(model, "options", options)
+            if seeded and "-S" not in options:
+                setters.apply(model, "seed", seed)
+        for parameter, value in parameters.items():
+            setters.apply(model, parameter, value)
+        self.models[number] = model
+        relational = JClass("weka.core.Capabilities$Capability").RELATIONAL_ATTRIBUTES
+        capabilities = model.getCapabilities()
+        return model.getClass().getName(), bool(capabilities and capabilities.handles(relational))
+
+    def fit(self, number: int, *data: Any) -> None:
+        self.models[number].buildClassifier(self._instances(*data))
+
+    def predict(self, number: int, *data: Any) -> Floats:
+        return np.array(self.adapter.distributions(self.models[number], self._instances(*data)))
+
+    def held_out(self, number: int) -> Floats:
+        return np.array(self.models[number].getTrainResults().getProbabilityDistributionsAsArray())
+
+    def notes(self, number: int) -> dict[str, Any]:
+        model = self.models[number]
+        notes = {"java_class": model.getClass().getName(), "java_version": java_version()}
+        if isinstance(threshold := getattr(model, "threshold", None), float):
+            notes["threshold"] = float(threshold)
+        return notes
+
+    def save(self, number: int, *data: Any) -> bytes | None:
+        """None unless a copy predicts the same: DrCIF and cBOSS, for two, leave parts out."""
+        try:
+            saved = self.adapter.serialise(self.models[number])
+            copied = self.adapter.distributions(
+                self.adapter.deserialise(saved), self._instances(*data)
+            )
+        except jpype.JException:
+            return None
+        return bytes(saved) if np.allclose(copied, self.predict(number, *data)) else None
+
+    def load(self, number: int, saved: bytes) -> None:
+        self.models[number] = self.adapter.deserialise(saved)
+
+    def _instances(self, X: Floats, labels: Floats, n_classes: int, relational: bool) -> Any:
+        values, labels = JDouble[:](X.ravel()), JDouble[:](labels)
+        return self.adapter.instances(values, X.shape[1], labels, n_classes, relational)
+
+
+_java = _Java()
+
+
+def carry_out(operation: str, arguments: Any, released: list[int]) -> tuple[Any, str | None]:
+    """The answer, and what went wrong instead."""
+    for number in released:
+        _java.models.pop(number, None)
+    try:
+        return getattr(_java, operation)(*arguments), None
+    except MtscError as error:
+        return None, str(error)
+    except jpype.JException as error:
+        return None, _explain(error)
+
+
+def _from_tsml_list(name: str, seed: int, arguments: Any) -> Any:
+    near = get_close_matches(name.upper(), {known.upper() for known in KNOWN}, n=1)
+    advice = "".join(f" Did you mean tsml:{known}?" for known in KNOWN if known.upper() in near)
+    if arguments:
+        raise MtscError(f"arguments go to a constructor, so give the full class name of {name}")
+    lists = JClass(find_class("experiments.ClassifierLists"))
+    try:
+        return lists.setClassifierClassic(name, seed)
+    except JClass("java.lang.UnsupportedOperationException"):
+        raise MtscError(
+            f"tsml has no classifier {name!r}.{advice or ' Any other needs its full class name.'}"
+        ) from None
+
+
+def _explain(error: Any) -> str:
+    while error.getCause() is not None:
+        error = error.getCause()
+    if isinstance(error, JClass("java.lang.ClassNotFoundException")):
+        return missing_class(error.getMessage())
+    for frame in error.getStackTrace()[:_MOST_FRAMES]:
+        JClass("java.lang.System").err.println(f"\tat {frame}")
+    return f"Java threw {error.toString()}"
