@@ -1,0 +1,2 @@
+from .hive_cote import HiveCoteClassifier as HiveCoteClassifier
+from .hive_cote_files import combine_files as combine_files
