@@ -89,7 +89,7 @@ class HiveCoteClassifier(BaseClassifier):
         key = (self.time_limit, version("mtsc-ensemble"))
         # Time left unused passes on, so STC, which can use most, is listed first and fitted last.
         # Components that cannot keep a limit go before all others.
-        order = sorted(list(models)[::-1], key=lambda name: hasattr(models[name], "time_limit"))
+        order = sorted(models, key=lambda name: not hasattr(models[name], "time_limit"))[::-1]
         fits = {}
         with progress.task("Components", len(order)) as advance:
             for done, name in enumerate(order):
