@@ -287,6 +287,21 @@ def where(_: Any, mask: Any, x: Any, y: Any) -> Any:
 # ---- Across the lanes
 
 
+@_operation
+def permute(_: Any, vector: Any, indices: Any) -> Any:
+    """`vector[indices]`: a look-up in a table as small as a vector, in one instruction if any."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        result = args[0]
+        for position in map(cgutils.int32_t, range(vector.lanes)):
+            value = builder.extract_element(args[0], builder.extract_element(args[1], position))
+            result = builder.insert_element(result, value, position)
+        return result
+
+    fits = indices.kind in "iu" and indices.lanes == vector.lanes
+    return (vector(vector, indices), emit) if fits else None
+
+
 def _reduction(vector: Any, names: dict[str, str]) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         name = f"vector.reduce.{names[vector.kind]}"

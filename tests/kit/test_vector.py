@@ -99,3 +99,14 @@ def test_reinterpret_keeps_the_bits():
     values, out = np.linspace(-3, 3, LANES, dtype=np.float32), np.zeros(LANES, np.int32)
     kernel(values, out)
     np.testing.assert_array_equal(out, values.view(np.int32))
+
+
+def test_permute_looks_up_lanes():
+    @njit
+    def kernel(values, indices, out):
+        store(out, 0, v.permute(load(values, 0, LANES), load(indices, 0, LANES)))
+
+    values, out = np.linspace(-3, 3, LANES, dtype=np.float32), np.zeros(LANES, np.float32)
+    indices = np.random.default_rng(0).integers(LANES, size=LANES, dtype=np.int32)
+    kernel(values, indices, out)
+    np.testing.assert_array_equal(out, values[indices])
