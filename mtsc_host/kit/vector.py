@@ -156,6 +156,22 @@ def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
 
 
 @_operation
+def prefetch(_: Any, array: Any, offset: Any) -> Any:
+    """Ask for the cache line at `offset`, as in `load`. It may lie outside the array."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address = _address(context, builder, signature, args, cgutils.int8_t)
+        # For reading, into the second-level cache, as data.
+        operands = [address, *map(cgutils.int32_t, (0, 2, 1))]
+        kind = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, operands)
+        return context.get_dummy_value()
+
+    return (types.void(array, types.intp), emit) if _holds_lanes(array) else None
+
+
+@_operation
 def registers(_: Any, dtype: Any, size: Any) -> Any:
     """An unset array that lasts until the kernel returns. `size` must be a constant.
 

@@ -110,3 +110,13 @@ def test_permute_looks_up_lanes():
     indices = np.random.default_rng(0).integers(LANES, size=LANES, dtype=np.int32)
     kernel(values, indices, out)
     np.testing.assert_array_equal(out, values[indices])
+
+
+def test_prefetch_is_only_a_hint_even_outside_the_array():
+    @njit
+    def kernel(values, offset):
+        v.prefetch(values, offset)
+        return values[0]
+
+    assert kernel(np.ones(4, np.float32), 2**40) == 1
+    assert "llvm.prefetch" in kernel.inspect_llvm(kernel.signatures[0])
