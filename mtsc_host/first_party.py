@@ -2,6 +2,7 @@
 
 #: Distribution: its folder in the repository, and the names that it registers.
 PLUGINS: dict[str, tuple[str, dict[str, str]]] = {
+    "mtsc-dictionary": ("plugins/dictionary", {"classifier": "cboss"}),
     "mtsc-dtw": ("plugins/dtw", {"classifier": "dtw-d dtw-i dtw-a euclidean"}),
     "mtsc-ensemble": ("plugins/ensemble", {"classifier": "hive-cote", "command": "combine"}),
     "mtsc-rocket": (

@@ -1,0 +1,1 @@
+from .cboss import CBOSSClassifier as CBOSSClassifier

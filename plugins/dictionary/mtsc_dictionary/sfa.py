@@ -1,0 +1,193 @@
+"""SFA (Schäfer and Högqvist, 2012): a window's first Fourier values, each cut into letters.
+
+A vector holds eight frequencies, so the window slides in a few instructions whatever its length.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mtsc_dictionary.windows import ON_CUT, Rows, running_sums
+from mtsc_host.arrays import Array, Floats, Ints
+from mtsc_host.kit.jit import jit
+from mtsc_host.kit.vector import floor, fma, load, splat, store, total, where
+
+FREQUENCIES = 8
+#: Real and imaginary parts alternate in a word.
+MOST_LETTERS = 2 * FREQUENCIES
+#: A window of standardised data with a smaller sd is flat, and is not divided by it.
+FLAT = 1e-9
+
+
+class Fourier(NamedTuple):
+    """Up to `MOST_LETTERS` Fourier values of a window, from frequency `lowest` upwards.
+
+    With `scaled`, they are divided by sd * sqrt(window). Frequencies past half the window alias.
+    """
+
+    window: int
+    letters: int
+    lowest: int
+    scaled: bool
+
+    def sample(self, rows: Rows, cover_end: bool) -> Floats:
+        """The values of each case's disjoint windows, as (letters, windows), rounded and sorted.
+
+        `cover_end` adds a last window, aligned to the right, where points would be left over.
+        """
+        room = len(rows.values) // self.window + len(rows.starts)
+        values = np.empty((room, 2, FREQUENCIES))
+        count = _disjoint(*rows, self._basis(), self.scaled, cover_end, values)
+        by_letter = values[:count].transpose(2, 1, 0).reshape(MOST_LETTERS, count)[: self.letters]
+        return np.sort(by_letter, axis=1)
+
+    def words(self, rows: Rows, cuts: Floats, bits: int = 2) -> Array:
+        """A uint64 for each sliding window, with `bits` per letter and the first letter lowest.
+
+        A letter is the number of its row of `cuts` that the value exceeds.
+        """
+        n_windows = len(rows.values) - (len(rows.starts) - 1) * (self.window - 1)
+        scales = np.ones(n_windows)
+        if self.scaled:
+            sums, squares = np.empty((2, 2 * self.window))
+            _window_scales(*rows, self.window, sums, squares, scales)
+        words = np.empty(n_windows, np.uint64)
+        _slide(*rows, self._basis(), scales, np.ascontiguousarray(cuts), bits, words)
+        return words
+
+    def _basis(self) -> Floats:
+        basis = np.empty((self.window, 2, FREQUENCIES))
+        _fill_basis(self.lowest, basis)
+        return basis
+
+
+def equal_depth(sample: Floats, alphabet: int) -> Floats:
+    """BOSS's cuts, at even ranks. A value on a cut takes the lower letter."""
+    cuts: Floats = sample[:, np.arange(1, alphabet) * sample.shape[1] // alphabet]
+    return cuts + ON_CUT
+
+
+def distinct_depth(sample: Floats, alphabet: int) -> Floats:
+    """MUSE's cuts, at even ranks but never twice the same. A value on a cut goes up."""
+    cuts = np.full((len(sample), alphabet - 1), np.inf)
+    _distinct_ranks(sample, cuts)
+    return cuts - ON_CUT
+
+
+def equal_width(sample: Floats, alphabet: int) -> Floats:
+    """Cuts spread evenly from the least value to the greatest. A value on a cut goes up."""
+    least, greatest = sample[:, :1], sample[:, -1:]
+    cuts: Floats = least + (greatest - least) * (np.arange(1, alphabet) / alphabet)
+    return cuts - ON_CUT
+
+
+@jit(allocates=False)
+def _distinct_ranks(sample: Floats, cuts: Floats) -> None:
+    count, alphabet = sample.shape[1], cuts.shape[1] + 1
+    for letter in range(len(sample)):
+        rank, previous = 0, -np.inf
+        for cut in range(alphabet - 1):
+            rank = max(rank, ((cut + 1) * count + alphabet - 1) // alphabet)
+            while rank < count and sample[letter, rank] == previous:
+                rank += 1
+            if rank < count:
+                previous = cuts[letter, cut] = sample[letter, rank]
+
+
+@jit
+def _fill_basis(lowest: int, basis: Floats) -> None:
+    window = len(basis)
+    circle = np.empty((window, 2))
+    for t in range(window):
+        circle[t, 0], circle[t, 1] = np.cos(2 * np.pi * t / window), -np.sin(2 * np.pi * t / window)
+    for lane in range(FREQUENCIES):
+        phase, step = 0, (lowest + lane) % window
+        for t in range(window):
+            basis[t, 0, lane], basis[t, 1, lane] = circle[phase, 0], circle[phase, 1]
+            phase += step - (window if phase + step >= window else 0)
+
+
+@jit(inline=True, allocates=False)
+def _scale(total: float, squares: float, window: int) -> float:
+    """1 / (sd * sqrt(window)), from a window's sum and sum of squares about any origin."""
+    spread = squares - total * total * (1 / window)
+    scale: float = 1 / np.sqrt(spread if spread > window * FLAT**2 else window)
+    return scale
+
+
+@jit(allocates=False)
+def _disjoint(
+    values: Floats, starts: Ints, basis: Floats, scaled: bool, cover_end: bool, out: Floats
+) -> int:
+    window, count = len(basis), 0
+    for case in range(len(starts) - 1):
+        last = starts[case + 1] - window
+        for first in range(starts[case], starts[case + 1] if cover_end else last + 1, window):
+            points = values[min(first, last) :]
+            both, gaps, squares = splat(0.0, MOST_LETTERS), 0.0, 0.0
+            for t in range(window):
+                both = fma(load(basis, t * MOST_LETTERS, MOST_LETTERS), points[t], both)
+                gap = points[t] - points[0]
+                gaps += gap
+                squares += gap * gap
+            both *= _scale(gaps, squares, window) if scaled else 1.0
+            # Two decimals, as published. A half goes up, even if rounding left it just short.
+            store(out, count * MOST_LETTERS, floor(both * 100 + (0.5 + 100 * ON_CUT)) / 100)
+            count += 1
+    return count
+
+
+@jit(allocates=False)
+def _window_scales(
+    values: Floats, starts: Ints, window: int, sums: Floats, squares: Floats, out: Floats
+) -> None:
+    done = 0
+    sums_after, squares_after = sums[window:], squares[window:]
+    for case in range(len(starts) - 1):
+        end = starts[case + 1]
+        for first in range(starts[case], end - window + 1, window):
+            span, scales = values[first : min(first + 2 * window - 1, end)], out[done:]
+            running_sums(span, window, sums, squares)
+            for t in range(len(span) - window + 1):
+                scales[t] = _scale(sums_after[t] - sums[t], squares_after[t] - squares[t], window)
+            done += len(span) - window + 1
+
+
+@jit
+def _slide(
+    values: Floats, starts: Ints, basis: Floats, scales: Floats, cuts: Floats, bits: int, out: Array
+) -> None:
+    window, done = len(basis), np.uint64(0)
+    limits = np.zeros((cuts.shape[1], 2, FREQUENCIES))
+    units = np.zeros((2, FREQUENCIES), np.uint64)
+    for letter in range(len(cuts)):
+        units[letter % 2, letter // 2] = 1 << (bits * letter)
+        for cut in range(cuts.shape[1]):
+            limits[cut, letter % 2, letter // 2] = cuts[letter, cut]
+    real_unit, imaginary_unit = load(units, 0, FREQUENCIES), load(units, FREQUENCIES, FREQUENCIES)
+
+    for case in range(len(starts) - 1):
+        points = values[starts[case] : starts[case + 1]]
+        # The sums keep the first window's phase. Turning them instead would let errors build up.
+        real = imaginary = splat(0.0, FREQUENCIES)
+        for t in range(window):
+            real = fma(load(basis, t * MOST_LETTERS, FREQUENCIES), points[t], real)
+            sine = load(basis, t * MOST_LETTERS + FREQUENCIES, FREQUENCIES)
+            imaginary = fma(sine, points[t], imaginary)
+        phase, last = 0, len(points) - 1
+        for t in range(len(points) - window + 1):
+            cosine = load(basis, phase * MOST_LETTERS, FREQUENCIES)
+            sine = load(basis, phase * MOST_LETTERS + FREQUENCIES, FREQUENCIES)
+            turned_real = fma(real, cosine, imaginary * sine) * scales[done]
+            turned_imaginary = fma(imaginary, cosine, -real * sine) * scales[done]
+            letters = splat(np.uint64(0), FREQUENCIES)
+            for cut in range(len(limits)):
+                limit = load(limits, cut * MOST_LETTERS, FREQUENCIES)
+                letters += where(turned_real > limit, real_unit, 0)
+                limit = load(limits, cut * MOST_LETTERS + FREQUENCIES, FREQUENCIES)
+                letters += where(turned_imaginary > limit, imaginary_unit, 0)
+            out[done] = total(letters)
+            done += np.uint64(1)
+            change = points[np.uint64(min(t + window, last))] - points[t]
+            real, imaginary = fma(cosine, change, real), fma(sine, change, imaginary)
+            phase = phase + 1 if phase + 1 < window else 0
