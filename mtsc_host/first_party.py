@@ -2,9 +2,11 @@
 
 #: Distribution: its folder in the repository, and the names that it registers.
 PLUGINS: dict[str, tuple[str, dict[str, str]]] = {
+    "mtsc-deep": ("plugins/deep", {"classifier": "resnet inceptiontime tapnet"}),
     "mtsc-dictionary": ("plugins/dictionary", {"classifier": "cboss"}),
     "mtsc-dtw": ("plugins/dtw", {"classifier": "dtw-d dtw-i dtw-a euclidean"}),
     "mtsc-ensemble": ("plugins/ensemble", {"classifier": "hive-cote", "command": "combine"}),
+    "mtsc-report": ("plugins/report", {"command": "report"}),
     "mtsc-rocket": (
         "plugins/rocket",
         {"classifier": "rocket minirocket multirocket hydra multirocket-hydra"},
