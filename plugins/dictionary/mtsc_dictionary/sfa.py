@@ -69,7 +69,7 @@ def equal_depth(sample: Floats, alphabet: int) -> Floats:
 
 def distinct_depth(sample: Floats, alphabet: int) -> Floats:
     """MUSE's cuts, at even ranks but never twice the same. A value on a cut goes up."""
-    cuts = np.full((len(sample), alphabet - 1), np.inf)
+    cuts: Floats = np.full((len(sample), alphabet - 1), np.inf)
     _distinct_ranks(sample, cuts)
     return cuts - ON_CUT
 
