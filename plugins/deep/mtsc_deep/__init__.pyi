@@ -1,0 +1,3 @@
+from .inception import InceptionTimeClassifier as InceptionTimeClassifier
+from .resnet import ResNetClassifier as ResNetClassifier
+from .tapnet import TapNetClassifier as TapNetClassifier

@@ -1,0 +1,130 @@
+"""One step of Adam for every member of an ensemble, with all that it touches on the device."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+from torch.optim.adam import adam
+
+from mtsc_deep.layers import Named
+from mtsc_deep.network import Network
+from mtsc_deep.runtime import map_settled, share_threads
+
+#: Takes each member's cases, as (members, batch) positions, and returns each member's loss.
+Step = Callable[[Tensor], Tensor]
+
+#: Steps of one shape that run as they are before one is captured, so that libraries can set up.
+_WARM_UP = 3
+
+
+class Adam(NamedTuple):
+    """A row per member. Steps change these in place, as a CUDA graph needs."""
+
+    weights: Tensor
+    means: Tensor
+    squares: Tensor
+    counts: Tensor
+    rates: Tensor
+
+
+class Stepper:
+    def __init__(
+        self, network: Network, X: Tensor, y: Tensor, state: Adam, epsilon: float, decay: float
+    ) -> None:
+        self.network, self.X, self.y, self.state = network, X, y, state
+        self.epsilon, self.decay = epsilon, decay
+
+    def choose(self, batch_size: int, threads: int) -> Step:
+        n_members, n_points = len(self.state.weights), batch_size * self.X.shape[1]
+        if not self.X.is_cuda or self.network.must_recompute(n_points):
+            return self.one_by_one(threads, self.network.must_recompute(n_points))
+        if n_members == 1 or self.network.must_recompute(n_members * n_points):
+            return Captured(self.one_by_one(1, False))
+        return Captured(self.together())
+
+    def one_by_one(self, threads: int, recomputes: bool) -> Step:
+        members = [self._leaves(row) for row in self.state.weights]
+        outer, inner = share_threads(threads, len(members), recomputes)
+
+        def step(cases: Tensor, member: int) -> Tensor:
+            loss = self._loss(members[member], cases[member], threads=inner, recomputes=recomputes)
+            self._update(member, _gradient(loss, members[member], 0))
+            return loss.detach()
+
+        return lambda cases: torch.stack(
+            map_settled(partial(step, cases), range(len(members)), self.X.device, outer)
+        )
+
+    def together(self) -> Step:
+        """The members as one network of grouped convolutions, which keeps a GPU busy."""
+        weights = self._leaves(self.state.weights)
+
+        def step(cases: Tensor) -> Tensor:
+            losses: Tensor = torch.vmap(self._loss)(weights, cases, compiled=False)
+            for member, gradient in enumerate(_gradient(losses.sum(), weights, 1)):
+                self._update(member, gradient)
+            return losses.detach()
+
+        return step
+
+    def _leaves(self, flat: Tensor) -> Named:
+        return {name: view.detach().requires_grad_() for name, view in self.network.named(flat)}
+
+    def _loss(self, weights: Named, cases: Tensor, **settings: object) -> Tensor:
+        layers, y = self.network.layers(weights, self.X.device, **settings), self.y[cases]
+        return functional.cross_entropy(self.network.logits(layers, self.X[cases], y), y)
+
+    def _update(self, member: int, gradient: Tensor) -> None:
+        weights, means, squares, count, rate = (part[member] for part in self.state)
+        adam(
+            [weights],
+            [gradient],
+            [means],
+            [squares],
+            [],
+            [count],
+            fused=True,
+            capturable=weights.is_cuda,
+            amsgrad=False,
+            beta1=0.9,
+            beta2=0.999,
+            lr=rate,
+            weight_decay=self.decay,
+            eps=self.epsilon,
+            maximize=False,
+        )
+
+
+def _gradient(loss: Tensor, weights: Named, member_axes: int) -> Tensor:
+    parts = torch.autograd.grad(loss, list(weights.values()), materialize_grads=True)
+    return torch.cat([part.flatten(member_axes) for part in parts], dim=-1)
+
+
+class Captured:
+    """A step replayed as a CUDA graph, one for each batch size, with no Python between kernels."""
+
+    def __init__(self, step: Step) -> None:
+        self.step = step
+        self.stream = torch.cuda.Stream()  # type: ignore[no-untyped-call]
+        self.calls: dict[torch.Size, int] = {}
+        self.graphs: dict[torch.Size, tuple[torch.cuda.CUDAGraph, Tensor, Tensor]] = {}
+
+    def __call__(self, cases: Tensor) -> Tensor:
+        self.calls[cases.shape] = self.calls.get(cases.shape, 0) + 1
+        if self.calls[cases.shape] <= _WARM_UP:
+            self.stream.wait_stream(torch.cuda.current_stream())
+            with torch.cuda.stream(self.stream):
+                losses = self.step(cases)
+            torch.cuda.current_stream().wait_stream(self.stream)
+            return losses
+        if cases.shape not in self.graphs:
+            graph, slot = torch.cuda.CUDAGraph(), cases.clone()
+            with torch.cuda.graph(graph, stream=self.stream):
+                self.graphs[cases.shape] = graph, slot, self.step(slot)
+        graph, slot, losses = self.graphs[cases.shape]
+        slot.copy_(cases)
+        graph.replay()
+        return losses
