@@ -107,6 +107,8 @@ class JavaClassifier(BaseClassifier):
         return self._from_java(self._call("predict", *self._data(X)), len(X))
 
     def _prepare_ensemble(self) -> bool:
+        if not self.name:
+            raise MtscError("name a Java classifier after the colon, as in tsml:CIF")
         self.ensemble_: Any = None
         if member := names.member_of(self.name):
             from mtsc_host.kit.per_channel import PerChannelClassifier
@@ -141,10 +143,12 @@ class JavaClassifier(BaseClassifier):
             name, arguments = names.canonical(self.name), plain(self.arguments)
             java_class, nests = self._call("create", name, self.seed_, arguments, parameters)
         self.relational_ = self._is_relational(java_class, nests)
-        self._call("fit", *self._data(self.X_, self.y_))
+        with self.remote_.jvm.lock:
+            self._call("fit", *self._data(self.X_, self.y_))
+            output = self.remote_.jvm.output
 
         # MUSE prints what went wrong in training and returns with no model.
-        if "\tat " in (output := self.remote_.jvm.output):
+        if "\tat " in output:
             try:
                 self._call("predict", *self._data(self.X_[:_CASES_TO_TRY]))
             except JavaError:
@@ -197,7 +201,7 @@ class JavaClassifier(BaseClassifier):
             return
         try:
             if self.saved_ is None:
-                logger.warning("fitting %s again, since its JVM is gone", self.name)
+                logger.warning("fitting %s again: Java's model could not be kept", self.name)
                 self._build()
             else:
                 self.remote_ = self._connect()

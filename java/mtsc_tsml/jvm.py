@@ -7,6 +7,7 @@ import itertools
 import logging
 import os
 import pickle
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -14,6 +15,7 @@ import threading
 import weakref
 from collections import deque
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from mtsc_tsml.errors import JavaError
@@ -36,12 +38,15 @@ class Jvm:
         self.released: deque[int] = deque()
         self.lock = threading.RLock()
         self._log = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
-        paths = os.pathsep.join(str(entry) or os.curdir for entry in sys.path)
+        # STC, for one, drops files in its working folder.
+        self._folder = tempfile.mkdtemp(prefix="mtsc-java-")
+        paths = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
         self._process: Any = subprocess.Popen(
-            [sys.executable, "-P", "-m", "mtsc_tsml.child"],
+            [sys.executable, "-P", "-m", "mtsc_tsml.child", self._folder],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
+            cwd=self._folder,
             env=os.environ | {"PYTHONPATH": paths, "OPENBLAS_NUM_THREADS": "1"},
         )
         try:
@@ -91,6 +96,7 @@ class Jvm:
         self._process.kill()
         self._process.wait()
         self.let_go()
+        shutil.rmtree(self._folder, ignore_errors=True)
 
     def let_go(self) -> None:
         """Close this process's ends of the pipes. Java ends once no process holds them."""

@@ -23,7 +23,9 @@ def classpath_entries(given: Classpath | None) -> tuple[str, ...]:
     parts = os.fspath(given).split(os.pathsep) if isinstance(given, str | PathLike) else given
     entries = []
     for path in (Path(text).expanduser() for part in parts if (text := str(part).strip())):
-        found = sorted(path.parent.glob("*.jar")) if path.name in ("*", "*.jar") else [path]
+        found = (
+            sorted(path.parent.glob("*.[jJ][aA][rR]")) if path.name in ("*", "*.jar") else [path]
+        )
         if not found or not found[0].exists():
             raise MtscError(f"the Java classpath names {path}, and there is no such jar or folder")
         entries += [str(entry.absolute()) for entry in found]

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import shutil
 import signal
 import sys
 import time
@@ -11,7 +12,7 @@ from contextlib import suppress
 from typing import Any, BinaryIO
 
 
-def main() -> None:
+def main(scratch_folder: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
@@ -21,6 +22,7 @@ def main() -> None:
     with suppress(EOFError, pickle.UnpicklingError):
         while True:
             java.submit(_answer, replies, *pickle.load(requests))
+    shutil.rmtree(scratch_folder, ignore_errors=True)
     os._exit(0)
 
 
@@ -38,4 +40,4 @@ def _answer(replies: BinaryIO, operation: str, arguments: Any, released: list[in
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1])

@@ -1,5 +1,7 @@
 """What the parent can ask of Java. Models stay here, under numbers that the parent chooses."""
 
+import re
+from contextlib import suppress
 from difflib import get_close_matches
 from typing import Any
 
@@ -15,6 +17,7 @@ from mtsc_tsml.errors import missing_class
 from mtsc_tsml.names import KNOWN
 
 _MOST_FRAMES = 8
+_TSML_LIST = "experiments.ClassifierLists"
 
 
 class _Java:
@@ -23,35 +26,33 @@ class _Java:
 
     def start(self, classpath: tuple[str, ...], heap: str | None) -> None:
         self.adapter = start_java(classpath, heap)
+        # JPype studies each class on first meeting it, which should not count as a fit's time.
+        self._instances(np.zeros((1, 1, 1)), np.zeros(1), 2, True)
 
     def create(
         self, number: int, name: str, seed: int, arguments: Any, parameters: dict[str, Any]
     ) -> tuple[str, bool]:
         """Return the class's name, and whether it says that it takes relational cases."""
-        if name in KNOWN or "." in name:
+        if name in KNOWN or "." in name or _exists(name):
             model = setters.construct(KNOWN[name].java_class if name in KNOWN else name, arguments)
         else:
             model = _from_tsml_list(name, seed, arguments)
         if not isinstance(model, JClass("weka.classifiers.Classifier")):
             raise MtscError(f"{name} is not a Weka classifier")
         # Weka's setOptions resets whatever it is not given, so it goes first.
-        parameters = dict(parameters)
-        options = parameters.pop("options", None)
-        if isinstance(options, str):
-            options = list(JClass("weka.core.Utils").splitOptions(options))
-        seeded = hasattr(model, "setSeed")
-        if seeded:
+        if options := parameters.pop("options", None):
+            split = JClass("weka.core.Utils").splitOptions
+            setters.apply(
+                model, "options", list(split(options)) if type(options) is str else options
+            )
+        if hasattr(model, "setSeed"):
             setters.apply(model, "seed", seed)
-        if options is not None:
-            setters.apply(model, "options", options)
-            if seeded and "-S" not in options:
-                setters.apply(model, "seed", seed)
+        if "train_time_limit" in parameters and not hasattr(model, "setTrainTimeLimit"):
+            raise MtscError(f"{name} takes no time_limit. To stop it when it is late, set timeout.")
         for parameter, value in parameters.items():
             setters.apply(model, parameter, value)
         self.models[number] = model
-        relational = JClass("weka.core.Capabilities$Capability").RELATIONAL_ATTRIBUTES
-        capabilities = model.getCapabilities()
-        return model.getClass().getName(), bool(capabilities and capabilities.handles(relational))
+        return model.getClass().getName(), _takes_relational(model)
 
     def fit(self, number: int, *data: Any) -> None:
         self.models[number].buildClassifier(self._instances(*data))
@@ -103,25 +104,41 @@ def carry_out(operation: str, arguments: Any, released: list[int]) -> tuple[Any,
         return None, _explain(error)
 
 
+def _exists(java_class: str) -> bool:
+    try:
+        find_class(java_class)
+    except JClass("java.lang.ClassNotFoundException"):
+        return False
+    return True
+
+
+def _takes_relational(model: Any) -> bool:
+    relational = JClass("weka.core.Capabilities$Capability").RELATIONAL_ATTRIBUTES
+    try:
+        capabilities = model.getCapabilities()
+    except JClass("java.lang.UnsupportedOperationException"):  # As SAXVSM does.
+        return False
+    return bool(capabilities and capabilities.handles(relational))
+
+
 def _from_tsml_list(name: str, seed: int, arguments: Any) -> Any:
-    near = get_close_matches(name.upper(), {known.upper() for known in KNOWN}, n=1)
-    advice = "".join(f" Did you mean tsml:{known}?" for known in KNOWN if known.upper() in near)
     if arguments:
         raise MtscError(f"arguments go to a constructor, so give the full class name of {name}")
-    lists = JClass(find_class("experiments.ClassifierLists"))
-    try:
-        return lists.setClassifierClassic(name, seed)
-    except JClass("java.lang.UnsupportedOperationException"):
-        raise MtscError(
-            f"tsml has no classifier {name!r}.{advice or ' Any other needs its full class name.'}"
-        ) from None
+    if _exists(_TSML_LIST):
+        with suppress(JClass("java.lang.UnsupportedOperationException")):
+            return JClass(find_class(_TSML_LIST)).setClassifierClassic(name, seed)
+    spellings = {known.upper(): known for known in KNOWN}
+    near = get_close_matches(name.upper(), spellings, n=1)
+    advice = f"Did you mean tsml:{spellings[near[0]]}?" if near else "Give its full class name."
+    raise MtscError(f"there is no Java classifier {name!r} on the classpath. {advice}")
 
 
 def _explain(error: Any) -> str:
     while error.getCause() is not None:
         error = error.getCause()
-    if isinstance(error, JClass("java.lang.ClassNotFoundException")):
-        return missing_class(error.getMessage())
+    missing = r"java\.lang\.(?:ClassNotFoundException|NoClassDefFoundError): (\S+)"
+    if named := re.fullmatch(missing, error.toString()):
+        return missing_class(named[1])
     for frame in error.getStackTrace()[:_MOST_FRAMES]:
         JClass("java.lang.System").err.println(f"\tat {frame}")
     return f"Java threw {error.toString()}"

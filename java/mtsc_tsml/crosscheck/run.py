@@ -3,6 +3,7 @@
 import logging
 import os
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from os import PathLike
@@ -58,6 +59,8 @@ def run_crosscheck(
     if resamples is not None:
         check_int("resamples", resamples, most=MOST_RESAMPLES)
     pairings = _pair(_specs(classifiers), _specs(java), exact)
+    if against is None and (twins := [p.java for p in pairings if p.ours == p.java]):
+        raise MtscError(f"{twins[0]} would be compared with itself; give --against or --java")
     sources = [problems] if isinstance(problems, str | PathLike | Problem) else problems
     loaded = [p if isinstance(p, Problem) else load_problem(p, data_dir) for p in sources]
     problem_names = list(dict.fromkeys(problem.name for problem in loaded))
@@ -66,21 +69,20 @@ def run_crosscheck(
         if against is not None:
             theirs = _recorded(Path(against), pairings, problem_names, resamples)
         else:
-            folder = java_results or results or Path(scratch, "java")
+            if not (kept := java_results or results):
+                settings.classpath_entries(None)  # One message, in place of one per problem.
+            logger.info("Java's side")
             numbers = range(resamples or DEFAULT_RESAMPLES)
-            theirs = _run([pairing.java for pairing in pairings], loaded, numbers, folder, jobs)
+            counterparts = [pairing.java for pairing in pairings]
+            theirs = _run(counterparts, loaded, numbers, kept or Path(scratch, "java"), jobs)
 
-        # Our side runs only where Java has an answer. Equal requests share their workers.
-        batches: dict[tuple[int, ...], dict[str, list[str]]] = {}
-        for pairing in pairings:
-            for name in problem_names:
-                if done := tuple(k for k, path in theirs[pairing.java, name].items() if path):
-                    batches.setdefault(done, {}).setdefault(name, []).append(pairing.ours)
+        logger.info("Our side")
         ours: Files = {}
-        for done, wanted in batches.items():
-            for group in dict.fromkeys(map(tuple, wanted.values())):
-                some = [p for p in loaded if tuple(wanted.get(p.name, ())) == group]
-                ours |= _run(group, some, done, results or Path(scratch, "ours"), jobs)
+        for (specs, done), some in _batches(pairings, loaded, theirs).items():
+            for key, paths in _run(
+                specs, some, done, results or Path(scratch, "ours"), jobs
+            ).items():
+                ours.setdefault(key, {}).update(paths)
 
         return [
             _judge(pairing, name, ours, theirs, margin, timed=against is None)
@@ -162,6 +164,22 @@ def _run(
         for classifier in done.classifiers
         for problem in done.problems
     }
+
+
+def _batches(
+    pairings: list[_Pairing], problems: list[Problem], theirs: Files
+) -> dict[tuple[tuple[str, ...], tuple[int, ...]], list[Problem]]:
+    """Our side's jobs, only where Java has answers, in few runs, since each starts its workers."""
+    batches = defaultdict(list)
+    for problem in problems:
+        by_resamples = defaultdict(list)
+        for pairing in pairings:
+            paths = theirs[pairing.java, problem.name]
+            if all(paths.values()):
+                by_resamples[tuple(paths)].append(pairing.ours)
+        for resamples, classifiers in by_resamples.items():
+            batches[tuple(classifiers), resamples].append(problem)
+    return batches
 
 
 def _recorded(
