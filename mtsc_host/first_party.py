@@ -6,6 +6,7 @@ PLUGINS: dict[str, tuple[str, dict[str, str]]] = {
     "mtsc-dictionary": ("plugins/dictionary", {"classifier": "cboss"}),
     "mtsc-dtw": ("plugins/dtw", {"classifier": "dtw-d dtw-i dtw-a euclidean"}),
     "mtsc-ensemble": ("plugins/ensemble", {"classifier": "hive-cote", "command": "combine"}),
+    "mtsc-interval": ("plugins/interval", {"classifier": "tsf rise cif drcif quant per-channel"}),
     "mtsc-report": ("plugins/report", {"command": "report"}),
     "mtsc-rocket": (
         "plugins/rocket",
