@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from mtsc_results.errors import ResultsError
+from mtsc_results.flat import parse_flat
 from mtsc_results.grid import Columns, parse_grid
 from mtsc_results.header import Header, parse_header
 from mtsc_results.results import Results, first_fault
@@ -29,12 +30,12 @@ def read_results(path: str | PathLike[str]) -> Results:
     lines = (line.decode("utf-8-sig", "replace").strip() for line in top.groups())
     header = parse_header(path, *lines)
 
-    columns = parse_grid(text, top.end(), header.n_classes) if header.n_classes else None
+    columns = _parse_quickly(text, top.end(), header)
     true, predicted, probabilities = columns or _parse_lines(path, text[top.end() :], header)
     if header.n_cases not in (None, len(true)):
         cause = f"it should hold {header.n_cases} cases but has {len(true)}: cut off or edited"
         raise ResultsError(path, None, cause)
-    if fault := first_fault(true, predicted, probabilities):
+    if not columns and (fault := first_fault(true, predicted, probabilities)):
         raise ResultsError(path, list(_case_lines(text[top.end() :]))[fault[0]], fault[1])
 
     results = Results(
@@ -47,6 +48,16 @@ def read_results(path: str | PathLike[str]) -> Results:
         cause = f"the accuracy is {header.accuracy}, but the predictions give {results.accuracy}"
         raise ResultsError(path, 3, f"{cause}: cut off or edited")
     return results
+
+
+def _parse_quickly(text: bytes, start: int, header: Header) -> Columns | None:
+    """Faultless lines in a usual layout. For all else, `_parse_lines` can say what is wrong."""
+    if not header.n_classes:
+        return None
+    columns = parse_grid(text, start, header.n_classes)
+    if not columns and header.fields["source"] != "mtsc":
+        columns = parse_flat(text[start:], header.n_classes)
+    return columns if columns and not first_fault(*columns) else None
 
 
 def _parse_lines(path: Path, text: bytes, header: Header) -> Columns:
