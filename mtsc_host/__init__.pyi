@@ -1,6 +1,8 @@
 from .base import BaseClassifier as BaseClassifier
 from .base import BaseTransformer as BaseTransformer
 from .classifiers import make_classifier as make_classifier
+from .compare.comparison import Comparison as Comparison
+from .compare.comparison import compare_results as compare_results
 from .data.dataset import Dataset as Dataset
 from .data.loading import load as load
 from .data.problem import Problem as Problem

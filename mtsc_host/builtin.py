@@ -21,7 +21,24 @@ def mtsc_loaders() -> list[LoaderEntry]:
 
 @hookimpl
 def mtsc_evaluators() -> list[EvaluatorEntry]:
-    return [EvaluatorEntry("accuracy", "mtsc_host.metrics:accuracy", "Accuracy")]
+    def entry(name: str, title: str, higher_is_better: bool = True) -> EvaluatorEntry:
+        target = f"mtsc_host.metrics:{name.replace('-', '_')}"
+        return EvaluatorEntry(name, target, title, higher_is_better=higher_is_better)
+
+    return [
+        entry("accuracy", "Accuracy"),
+        entry("balanced-accuracy", "Balanced accuracy"),
+        entry("auroc", "AUROC"),
+        entry("f1", "F1"),
+        entry("nll", "Negative log likelihood", higher_is_better=False),
+        entry("mcc", "MCC"),
+        entry("precision", "Precision"),
+        entry("recall", "Recall"),
+        entry("specificity", "Specificity"),
+        entry("fit-time", "Fit time (s)", higher_is_better=False),
+        entry("predict-time", "Predict time (s)", higher_is_better=False),
+        entry("peak-memory", "Peak memory (MiB)", higher_is_better=False),
+    ]
 
 
 @hookimpl
@@ -40,4 +57,5 @@ def mtsc_commands() -> list[CommandEntry]:
             "inspect", "mtsc_host.cli.inspect:command", "Describe a data file or problem."
         ),
         CommandEntry("run", "mtsc_host.cli.run:command", "Run classifiers x problems x resamples."),
+        CommandEntry("compare", "mtsc_host.cli.compare:command", "Rank classifiers by results."),
     ]

@@ -1,0 +1,1 @@
+"""From results folders and published tables to ranks and tests. Start at `comparison.py`."""
