@@ -7,6 +7,7 @@ import click
 
 from mtsc_host.classifiers import ClassifierSpec
 from mtsc_host.cli import options
+from mtsc_host.cli.compare import write_report
 from mtsc_host.cli.run import report
 from mtsc_host.errors import MtscError
 from mtsc_host.first_party import install_hint
@@ -41,6 +42,13 @@ def command(
     )
     report(experiment)
     logger.info("The results files are in %s", results)
+    if "report" in installed().commands:
+        from mtsc_host.compare.comparison import compare_results
+
+        comparison = compare_results(results, classifiers=experiment.classifiers)
+        write_report(comparison, results / "report")
+    else:
+        logger.info("The demo can end with a report. %s", install_hint("command", "report"))
 
 
 def _choose_classifiers() -> list[str]:
