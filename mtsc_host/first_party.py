@@ -7,12 +7,20 @@ PLUGINS: dict[str, tuple[str, dict[str, str]]] = {
     "mtsc-dtw": ("plugins/dtw", {"classifier": "dtw-d dtw-i dtw-a euclidean"}),
     "mtsc-ensemble": ("plugins/ensemble", {"classifier": "hive-cote", "command": "combine"}),
     "mtsc-interval": ("plugins/interval", {"classifier": "tsf rise cif drcif quant per-channel"}),
+    "mtsc-recordings": (
+        "plugins/recordings",
+        {
+            "loader": ".csv .parquet .pq .npy .npz / <dataframe> csv parquet folder numpy",
+            "command": "example fit predict explain",
+        },
+    ),
     "mtsc-report": ("plugins/report", {"command": "report"}),
     "mtsc-rocket": (
         "plugins/rocket",
         {"classifier": "rocket minirocket multirocket hydra multirocket-hydra"},
     ),
     "mtsc-tsml": ("java", {"classifier": "tsml:", "command": "crosscheck"}),
+    "mtsc-shapelet": ("plugins/shapelet", {"classifier": "grsf stc rdst"}),
 }
 
 
