@@ -1,3 +1,10 @@
+from .catch22.transformer import Catch22Transformer as Catch22Transformer
+from .cif import CifClassifier as CifClassifier
+from .cif import DrCifClassifier as DrCifClassifier
 from .importance import TemporalImportance as TemporalImportance
 from .quant import QuantClassifier as QuantClassifier
 from .quantiles import QuantTransformer as QuantTransformer
+from .rise import RiseClassifier as RiseClassifier
+from .rise import SpectralForest as SpectralForest
+from .tsf import TimeSeriesForest as TimeSeriesForest
+from .tsf import TsfClassifier as TsfClassifier

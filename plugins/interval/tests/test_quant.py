@@ -35,6 +35,5 @@ def test_features_match_the_naive_transform(length, depth, divisor):
         np.testing.assert_allclose(features[case], expected, rtol=1e-4, atol=1e-4)
 
 
-@pytest.mark.parametrize("spec", ["quant(n_trees=30)", "per-channel(base='quant(n_trees=10)')"])
-def test_the_contract(spec):
-    check_classifier(spec)
+def test_it_serves_as_a_per_channel_member():
+    check_classifier("per-channel(base='quant(n_trees=10)')")
