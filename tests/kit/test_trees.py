@@ -89,7 +89,7 @@ def test_the_exact_tree_takes_the_first_best_cut_of_a_bootstrap(seed):
     for node, cases in visit(forest, columns, np.repeat(np.arange(len(y)), weights)):
         scores, cuts, _ = np.array([best_cut(values[cases], y[cases]) for values in columns]).T
         best = np.argmax(scores > scores.max() - 1e-9) if scores.max() > 1e-9 else LEAF
-        assert forest.feature[node] == best
+        assert (forest.feature[node], forest.support[node]) == (best, len(cases))
         assert best == LEAF or forest.threshold[node] == pytest.approx(cuts[best])
 
 

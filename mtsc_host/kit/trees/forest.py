@@ -32,6 +32,8 @@ class Forest(NamedTuple):
     link: Array
     #: A split's information gain, in bits per case of its node.
     gain: Floats32
+    #: How many training cases reached the node.
+    support: Array
     mixed: Floats32
 
     @property

@@ -85,7 +85,8 @@ class Growth(NamedTuple):
         link, mixed = np.empty(len(nodes), np.int32), np.empty((len(nodes), n_classes), np.float32)
         n_mixed = _fill_leaves(self, hard, link, mixed)
         feature, threshold, gain = (nodes[name].copy() for name in ("feature", "threshold", "gain"))
-        return Forest(self.roots, feature, threshold, link, gain, mixed[:n_mixed].copy())
+        support = nodes["stop"] - nodes["first"]
+        return Forest(self.roots, feature, threshold, link, gain, support, mixed[:n_mixed].copy())
 
 
 def whole_table(table: Floats32, n_trees: int = 1) -> Ints:
