@@ -70,5 +70,5 @@ class Folder:
         for name in set(filter(_OWN_FILE.fullmatch, earlier)) - self._files.keys():
             (out / name).unlink(missing_ok=True)
         manifest.write_text("\n".join(self._files), "ascii")
-        (out / "report.html").write_text(page, "utf-8")
+        (out / "report.html").write_text(page, "utf-8", "backslashreplace")
         return out / "report.html"

@@ -148,5 +148,5 @@ def _mark_and_label(ax: Axes, x: Floats, y: Floats, labels: list[str], spacing: 
         lines.append([points[at], (1, points[at, 1]), (1.07, height)])
         ax.text(1.09, height, labels[at], va="center_baseline", transform=ax.transAxes)
     leaders = LineCollection(lines, colors="#bbbbbb", linewidths=0.5, transform=ax.transAxes)
-    leaders.set_clip_on(False)
+    leaders.set(clip_on=False, zorder=1)
     ax.add_collection(leaders, autolim=False)

@@ -33,6 +33,9 @@ def write_report(comparison: Comparison, out: str | PathLike[str]) -> Path:
     pictures = _draw_all(comparison, folder)
     confusion = _confusion(comparison, folder)
     folder.add("tables", "resamples", csv=export.to_csv(tables.resample_rows(comparison)))
+    if caveats := text.caveats(comparison):
+        rows = ([title, sentence] for title, sentences in caveats.items() for sentence in sentences)
+        folder.add("tables", "notes", csv=export.to_csv([["Kind", "Note"], *rows]))
 
     def saved(name: str, table: tables.Table) -> dict[str, Any]:
         files = {"csv": export.table_to_csv(table), "tex": export.to_latex(table)}

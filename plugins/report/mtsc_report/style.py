@@ -31,6 +31,8 @@ BLUE, ORANGE, GREY, INK = "#0072b2", "#d55e00", "#8a8a8a", "#222222"
 _SETTINGS: Any = {
     "font.size": FONT_SIZE,
     "axes.titlesize": FONT_SIZE + 1,
+    "axes.formatter.use_mathtext": False,
+    "axes.formatter.useoffset": False,
     "axes.linewidth": 0.7,
     "axes.spines.top": False,
     "axes.spines.right": False,

@@ -113,6 +113,7 @@ def test_a_new_report_replaces_the_last_and_nothing_else(tmp_path):
     result = mtsc("compare", "--published", tmp_path, "--out", out, "--json")
     assert json.loads(result.stdout)["ranks"] == {"tapnet": 1, "b": 2, "a": 3}
     assert "tapnet†: It probably ran" in (out / "report.html").read_text("utf-8")
+    assert read_csv(out / "tables/notes.csv")[1][1].startswith("tapnet†: It probably ran")
     assert (out / "figures/scatter-tapnet-vs-a.svg").exists()
     (out / "figures/mine.svg").touch()
     mtsc("report", "--published", tmp_path, "-c", "a", "--out", out)
