@@ -129,7 +129,7 @@ class DrCifClassifier(_CanonicalForest):
         np.subtract(values[..., 1:], values[..., :-1], out=differences)
         size = 2 * spectrum.shape[2]
         for cases in spans(len(X), max(_VALUES_AT_ONCE // X[0].size, 1)):
-            # Padding with the mean changes only the first term, which keeps its sign as in RISE.
+            # Padding with the mean changes only the first term, which keeps its sign.
             means = values[cases].mean(axis=2, keepdims=True)
             spectrum[cases] = np.abs(rfft(values[cases] - means, size)[..., :-1])
             spectrum[cases, :, :1] = size * means

@@ -25,7 +25,7 @@ from mtsc_interval.growing import (
     shares,
     ten_folds,
 )
-from mtsc_interval.importance import ExplainsByImportance, TemporalImportance
+from mtsc_interval.importance import ExplainsByImportance, TemporalImportance, split_credit
 from mtsc_interval.units import standardised
 
 # A batch's table stays in the cache, and a default forest has enough batches for four threads.
@@ -134,7 +134,7 @@ class IntervalForest(ExplainsByImportance, BaseClassifier):
     def _trees(self, trees: slice) -> Forest:
         return self.forest_._replace(roots=self.forest_.roots[trees])
 
-    def _importance(self) -> TemporalImportance:
+    def _importance(self, measure: str) -> TemporalImportance:
         splits = self.forest_.feature != LEAF
         trees = self.forest_.tree_of_node[splits]
         interval, kind = self._locate(trees, self.forest_.feature[splits])
@@ -145,7 +145,7 @@ class IntervalForest(ExplainsByImportance, BaseClassifier):
             offered.reshape(-1, 3),
             offered[trees, interval],
             kind,
-            self.forest_.gain[splits],
+            split_credit(self.forest_, measure),
         )
 
 
@@ -176,17 +176,15 @@ class ForestPerChannel(ExplainsByImportance, PerChannelEnsemble):
     def _make_member(self, seed: int, time_limit: float | None) -> IntervalForest:
         return self.member(check_int("n_trees", self.n_trees, most=MOST_TREES), time_limit, seed)
 
-    def _importance(self) -> TemporalImportance:
-        # Trees on noise gain as much as any others, so a channel counts by its weight in the vote.
+    def _importance(self, measure: str) -> TemporalImportance:
         names = self.member.feature_names
         curves = np.zeros((len(names), self.n_channels_, self.length_))
-        coverage, weights = np.zeros(curves.shape[1:]), np.zeros(self.n_channels_)
+        coverage, totals = np.zeros(curves.shape[1:]), np.zeros(self.n_channels_)
         for channel, member in enumerate(self.members_):
-            if member is not None and (gain := member.forest_.gain.sum(dtype=float)) > 0:
-                part, weights[channel] = (
-                    member.temporal_importance(),
-                    self.channel_weights_[channel],
-                )
-                curves[:, channel] = part.curves[:, 0] * weights[channel] / gain
-                coverage[channel] = part.coverage[0]
-        return TemporalImportance(names, curves, weights / (weights.sum() or 1), coverage)
+            if member is not None:
+                # A tree counts by its weight in the vote.
+                weight = self.channel_weights_[channel] / len(member.forest_.roots)
+                part = member.temporal_importance(measure)
+                curves[:, channel], coverage[channel] = weight * part.curves[:, 0], part.coverage[0]
+                totals[channel] = weight * split_credit(member.forest_, measure).sum()
+        return TemporalImportance(names, curves, totals / (totals.sum() or 1), coverage)

@@ -9,16 +9,18 @@ from sklearn.utils.validation import check_is_fitted
 
 from mtsc_host.arrays import Array, Floats, Ints
 from mtsc_host.explanation import Explanation
+from mtsc_host.kit.trees.forest import LEAF, Forest
+from mtsc_host.parameters import check_choice
 
 
 @dataclass(frozen=True)
 class TemporalImportance:
-    """Each split's information gain, added to every time point that its feature reads."""
+    """Each split's credit, added to every time point that its feature reads."""
 
     feature_names: tuple[str, ...]
     #: (features, channels, time)
     curves: Floats
-    #: Each channel's share of all gain.
+    #: Each channel's share of all credit.
     channels: Floats
     #: (channels, time): how many of the intervals on offer held each point.
     coverage: Floats
@@ -31,12 +33,12 @@ class TemporalImportance:
         offered: Array,
         used: Array,
         features: Ints,
-        gains: Array,
+        credits: Array,
     ) -> "TemporalImportance":
         """`offered`, and `used` for each split, have rows of (channel, start, length)."""
-        curves = _add_up((len(feature_names), *shape), features, used, gains)
+        curves = _add_up((len(feature_names), *shape), features, used, credits)
         coverage = _add_up((1, *shape), 0, offered, 1)[0]
-        by_channel = np.bincount(used[:, 0], gains, shape[0])
+        by_channel = np.bincount(used[:, 0], credits, shape[0])
         return cls(feature_names, curves, by_channel / (by_channel.sum() or 1), coverage)
 
     @property
@@ -70,7 +72,7 @@ class TemporalImportance:
         best = np.argsort(-self.channels, kind="stable")[:top][::-1]
         axes.barh(range(len(best)), self.channels[best])
         axes.set_yticks(range(len(best)), [_literal(labels[channel]) for channel in best])
-        axes.set_xlabel("Share of information gain")
+        axes.set_xlabel("Share of importance")
         return axes
 
     def _channel_names(self, names: Any) -> list[str]:
@@ -82,20 +84,35 @@ class ExplainsByImportance:
     """For a classifier that can say where its splits look."""
 
     @abstractmethod
-    def _importance(self) -> TemporalImportance: ...
+    def _importance(self, measure: str) -> TemporalImportance: ...
 
-    def temporal_importance(self) -> TemporalImportance:
+    def temporal_importance(self, measure: str = "decisive") -> TemporalImportance:
+        """`measure` is "gain" for the paper's curves. See `split_credit`."""
         check_is_fitted(self)
-        return self._importance()
+        check_choice("measure", measure, ("decisive", "gain"))
+        return self._importance(measure)
 
     def explain(self, X: Any) -> Explanation:
         """The view is of the whole model, so it is the same for any cases."""
         return Explanation(
             "Temporal importance",
-            "Each curve adds up the information gain of the splits that read that time in one "
-            "channel. A peak marks where the classes differ.",
+            "Each curve adds up how well the splits that read that time, in one channel, part the "
+            "classes. A peak marks where the classes differ.",
             self.temporal_importance().plot_channels,
         )
+
+
+def split_credit(forest: Forest, measure: str) -> Floats:
+    """What each split counts for.
+
+    By "gain", a split of two cases counts as much as one that parts the classes at the root, so
+    deep trees on noise can outweigh a real signal. "decisive" scales the gain by the node's share
+    of the cases, and squares it so that one clear split outweighs many slight ones.
+    """
+    credit = forest.gain.astype(np.float64)
+    if measure == "decisive":
+        credit = (credit * forest.support / forest.support[0]) ** 2
+    return np.asarray(credit[forest.feature != LEAF])
 
 
 def _add_up(shape: tuple[int, int, int], layers: Any, intervals: Array, amounts: Any) -> Floats:
@@ -123,5 +140,5 @@ def _plot_curves(axes: Any, curves: Floats, labels: list[str], top: int) -> Any:
     best = np.argsort(-curves.max(axis=1), kind="stable")[:top]
     lines = axes.plot(curves[best].T) + axes.plot(curves.mean(axis=0), ":", color="grey")
     axes.legend(lines, [*(_literal(labels[index]) for index in best), "Mean of all"])
-    axes.set(xlabel="Time", ylabel="Information gain")
+    axes.set(xlabel="Time", ylabel="Importance")
     return axes

@@ -14,7 +14,7 @@ from mtsc_host.kit.trees.growth import as_table, whole_table
 from mtsc_host.kit.vector import aligned_zeros
 from mtsc_host.parameters import check_float, check_int, make_generator
 from mtsc_interval.growing import MOST_TREES, Refits, bootstraps, grow_forest, limit_notes, shares
-from mtsc_interval.importance import ExplainsByImportance, TemporalImportance
+from mtsc_interval.importance import ExplainsByImportance, TemporalImportance, split_credit
 from mtsc_interval.quantiles import REPRESENTATIONS, Quantiles
 
 _TREES_PER_BATCH = 20
@@ -85,7 +85,7 @@ class QuantClassifier(Quantiles, ExplainsByImportance, BaseClassifier):
         self._by_block(X, vote)
         return shares(votes)
 
-    def _importance(self) -> TemporalImportance:
+    def _importance(self, measure: str) -> TemporalImportance:
         which, start, length, count = self.intervals_.T
         # The spectrum reads the whole series.
         spectral = which == REPRESENTATIONS.index("spectrum")
@@ -101,5 +101,5 @@ class QuantClassifier(Quantiles, ExplainsByImportance, BaseClassifier):
             offered.reshape(-1, 3),
             offered[channel, interval],
             which[interval],
-            self.forest_.gain[splits],
+            split_credit(self.forest_, measure),
         )

@@ -36,7 +36,8 @@ class SpectralForest(IntervalForest):
         return self.length_ // 2 + min(self.length_ // 2, MOST_LAGS) + 1
 
     def _tabulate(self, source: Floats, trees: slice) -> tuple[Floats32, Ints]:
-        return spectral_table(source, self.intervals_[trees, 0])
+        origins = -self.scaling_.centre / self.scaling_.spread
+        return spectral_table(source, self.intervals_[trees, 0], origins)
 
     def _learn(self, growth: Growth, table: Floats32, seeds: Ints) -> Forest:
         return grow_exact(growth, table).forest(hard=True)
@@ -56,7 +57,8 @@ def _n_frequencies(lengths: Array) -> Ints:
     return np.asarray(2 ** np.round(np.log2(lengths)), np.int64)
 
 
-def spectral_table(source: Floats, intervals: Array) -> tuple[Floats32, Ints]:
+def spectral_table(source: Floats, intervals: Array, origins: Floats) -> tuple[Floats32, Ints]:
+    """`origins` says where each channel's zero lay before it was centred."""
     lengths = intervals[:, 2]
     n_frequencies, n_lags = _n_frequencies(lengths), np.clip(lengths - 4, 0, MOST_LAGS)
     sizes = -(-(n_frequencies + n_lags) // LANES)
@@ -64,6 +66,10 @@ def spectral_table(source: Floats, intervals: Array) -> tuple[Floats32, Ints]:
     table = aligned_zeros((blocks[-1, 1], len(source), LANES))
     plan = np.column_stack([intervals, n_frequencies, n_lags, blocks[:, 0]])
     _extract(source, np.arange(len(source)), plan, table, *workspace(int(lengths.max())))
+    # The first magnitude is |mean - origin|. Less |origin|, it keeps its order and its digits.
+    origin, means = origins[intervals[:, :1]], table[blocks[:, 0], :, 0]
+    above = np.where(origin > 0, -means, means)
+    table[blocks[:, 0], :, 0] = np.maximum(above, -2 * abs(origin) - above)
     return table, blocks
 
 
@@ -84,7 +90,6 @@ def _extract(
             some = cases[first : first + LANES]
             level, scale = gather(source, some, channel, start, n, z)
             power_spectrum(z, n, 2 * n_frequencies, work, twiddles)
-            # With its sign, since the data's zero has been moved to the channel's mean.
             set_row(features, 0, level)
             for k in range(1, n_frequencies):
                 set_row(features, k, sqrt(row(work[POWER], k)) * scale)

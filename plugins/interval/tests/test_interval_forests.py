@@ -46,7 +46,7 @@ def test_tsf_features_match_numpy():
 @pytest.mark.parametrize(("length", "size"), [(3, 8), (16, 32), (22, 32), (23, 64), (130, 256)])
 def test_rise_features_match_numpy(length, size):
     X = walks(length + 2)
-    table, blocks = spectral_table(X, np.array([[0, 1, 2], [1, 0, length]]))
+    table, blocks = spectral_table(X, np.array([[0, 1, 2], [1, 0, length]]), np.array([0, 0.5]))
     for case, (series, found) in enumerate(
         zip(X[:, 1, :length], features_of(table, blocks[1]), strict=True)
     ):
@@ -54,7 +54,7 @@ def test_rise_features_match_numpy(length, size):
         lags = range(1, min(100, length - 4) + 1)
         # The first case is flat, and the second is flat after its first point.
         memory = [1 - case if case < 2 else pearsonr(series[:-k], series[k:])[0] for k in lags]
-        expected = [series.mean(), *spectrum, *memory]
+        expected = [abs(series.mean() - 0.5) - 0.5, *spectrum, *memory]
         np.testing.assert_allclose(found[: len(expected)], expected, rtol=1e-4, atol=1e-4)
         assert not found[len(expected) :].any()
 
