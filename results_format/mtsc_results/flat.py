@@ -6,13 +6,9 @@ orjson rounds as `float` does, and is several times as fast on tsml-eval's long 
 import struct
 
 import numpy as np
+import orjson
 
 from mtsc_results.grid import Columns
-
-try:
-    from orjson import loads
-except ImportError:
-    from json import loads  # type: ignore[assignment]
 
 
 def parse_flat(text: bytes, n_classes: int) -> Columns | None:
@@ -32,7 +28,7 @@ def parse_flat(text: bytes, n_classes: int) -> Columns | None:
     characters[-2 if timed else -1] = ord("]")
     width = 2 + n_classes + timed
     try:
-        values = loads(array)
+        values = orjson.loads(array)
         table = np.frombuffer(struct.pack(f"{len(values)}d", *values)).reshape(-1, width)
     except (ValueError, struct.error, RecursionError):
         return None
