@@ -160,10 +160,12 @@ class JavaClassifier(BaseClassifier):
             return self.layout == "relational"
         if java_class.startswith("weka."):
             return False
-        if known := names.KNOWN.get(names.canonical(java_class)):
-            nests = known.channels != "one"
+        if java_class.startswith("tsml.classifiers.multivariate."):
+            return True
         if self.n_channels_ == 1:
-            return ".multivariate." in java_class
+            return False
+        if known := names.KNOWN.get(names.canonical(java_class)):
+            nests = known.multivariate
         if not nests and java_class.startswith("tsml."):
             raise MtscError(
                 f"{self.name} takes one channel, and the data has {self.n_channels_}. "

@@ -9,10 +9,10 @@ PER_CHANNEL = "_I"
 
 
 class Known(NamedTuple):
-    """`channels` is "any", "one", or "relational" where even one channel must be nested."""
+    """A class that the bake off or its successors used."""
 
     path: str
-    channels: str
+    multivariate: bool
     #: How the class estimates its own accuracy, if it can.
     held_out_method: str | None = None
 
@@ -22,22 +22,22 @@ class Known(NamedTuple):
 
 
 KNOWN = {
-    "DTW_D": Known("multivariate.NN_DTW_D", "relational"),
-    "DTW_I": Known("multivariate.NN_DTW_I", "relational"),
-    "DTW_A": Known("multivariate.NN_DTW_A", "relational"),
-    "ED_D": Known("multivariate.NN_ED_D", "relational"),
-    "ED_I": Known("multivariate.NN_ED_I", "relational"),
-    "WEASEL-MUSE": Known("multivariate.WEASEL_MUSE", "relational"),
-    "CIF": Known("interval_based.CIF", "any", "OOB"),
-    "DrCIF": Known("interval_based.DrCIF", "any", "OOB"),
-    "TSF": Known("interval_based.TSF", "one", "cv_10"),
-    "RISE": Known("interval_based.RISE", "one", "cv_10"),
-    "cBOSS": Known("dictionary_based.cBOSS", "any", "LOO"),
-    "TDE": Known("dictionary_based.TDE", "any"),
-    "SAXVSM": Known("dictionary_based.SAXVSM", "one"),
-    "STC": Known("shapelet_based.ShapeletTransformClassifier", "any", "OOB"),
-    "ROCKET": Known("kernel_based.ROCKETClassifier", "any"),
-    "Arsenal": Known("kernel_based.Arsenal", "any"),
+    "DTW_D": Known("multivariate.NN_DTW_D", True),
+    "DTW_I": Known("multivariate.NN_DTW_I", True),
+    "DTW_A": Known("multivariate.NN_DTW_A", True),
+    "ED_D": Known("multivariate.NN_ED_D", True),
+    "ED_I": Known("multivariate.NN_ED_I", True),
+    "WEASEL-MUSE": Known("multivariate.WEASEL_MUSE", True),
+    "CIF": Known("interval_based.CIF", True, "OOB"),
+    "DrCIF": Known("interval_based.DrCIF", True, "OOB"),
+    "TSF": Known("interval_based.TSF", False, "cv_10"),
+    "RISE": Known("interval_based.RISE", False, "cv_10"),
+    "cBOSS": Known("dictionary_based.cBOSS", True, "LOO"),
+    "TDE": Known("dictionary_based.TDE", True),
+    "SAXVSM": Known("dictionary_based.SAXVSM", False),
+    "STC": Known("shapelet_based.ShapeletTransformClassifier", True, "OOB"),
+    "ROCKET": Known("kernel_based.ROCKETClassifier", True),
+    "Arsenal": Known("kernel_based.Arsenal", True),
 }
 _BY_SPELLING = {
     spelling.lower(): name for name, known in KNOWN.items() for spelling in (name, known.java_class)

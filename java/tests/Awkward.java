@@ -8,7 +8,8 @@ import weka.core.Instances;
 /** A relational nearest neighbour that can be told to misbehave in each way that tsml does. */
 public class Awkward extends AbstractClassifier {
     public enum Trick {
-        NONE, EXIT, HOARD, HANG, THROW, SWALLOW, RECOVER, NAN, ABSTAIN, FORGET, LITTER, NEED, TELL
+        NONE, EXIT, HOARD, HANG, THROW, SWALLOW, RECOVER, NAN, ABSTAIN, FORGET, LITTER, NEED, TELL,
+        BOAST
     }
 
     private Trick trick = Trick.NONE;
@@ -40,9 +41,12 @@ public class Awkward extends AbstractClassifier {
 
     @Override
     public Capabilities getCapabilities() {
-        Capabilities all = super.getCapabilities();
-        all.enableAll();
-        return all;
+        Capabilities claims = super.getCapabilities();
+        if (trick != Trick.BOAST) {
+            claims.disableAllAttributes();
+            claims.enable(Capabilities.Capability.RELATIONAL_ATTRIBUTES);
+        }
+        return claims;
     }
 
     @Override
@@ -77,6 +81,7 @@ public class Awkward extends AbstractClassifier {
             case NEED:
                 new Absent();
                 break;
+            case BOAST:
             case TELL:
                 throw new Exception(told + " " + data.classAttribute().numValues() + " classes, first "
                         + data.instance(0).classValue() + ", " + data.numAttributes() + " attributes");

@@ -53,6 +53,11 @@ def test_weka_gets_the_channels_end_to_end():
     assert ", 2 attributes" in told()
 
 
+def test_wekas_default_claim_to_take_anything_is_not_believed():
+    with pytest.raises(JavaError, match="25 attributes"):
+        JavaClassifier("Awkward", trick="boast").fit(X, y)
+
+
 def test_classes_grouped_as_in_a_resample_keep_their_order():
     grouped = np.repeat(["z", "a", "m"], 8)
     assert "3 classes, first 0.0" in told(y=grouped)

@@ -75,6 +75,14 @@ def test_the_distances_agree_case_for_case(shared):
     assert [c.verdict for c in found] == [Verdict.IDENTICAL] * 4
 
 
+def test_the_bridge_repeats_what_tsml_recorded_by_itself(shared):
+    recorded, data = shared / "tsml-reference/results", shared / "data/uea"
+    [found] = run_crosscheck(
+        "tsml:WEASEL-MUSE", "ERing", data_dir=data, resamples=1, against=recorded, exact=True
+    )
+    assert found.verdict == Verdict.IDENTICAL
+
+
 def test_javas_reader_accepts_our_results_files(tsml, shared, tmp_path):
     problem = load_problem("BasicMotions", shared / "data/uea")
     specs = ["dtw-d(window=0.1)", "tsml:CIF(num_trees=3,use_summary_stats=true)"]

@@ -113,12 +113,15 @@ def _exists(java_class: str) -> bool:
 
 
 def _takes_relational(model: Any) -> bool:
-    relational = JClass("weka.core.Capabilities$Capability").RELATIONAL_ATTRIBUTES
+    kinds = JClass("weka.core.Capabilities$Capability")
     try:
         capabilities = model.getCapabilities()
     except JClass("java.lang.UnsupportedOperationException"):  # As SAXVSM does.
         return False
-    return bool(capabilities and capabilities.handles(relational))
+    # Weka's default claims every kind, text too. Such a class would learn from row numbers.
+    if capabilities is None or capabilities.handles(kinds.STRING_ATTRIBUTES):
+        return False
+    return bool(capabilities.handles(kinds.RELATIONAL_ATTRIBUTES))
 
 
 def _from_tsml_list(name: str, seed: int, arguments: Any) -> Any:
