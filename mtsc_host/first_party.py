@@ -3,9 +3,9 @@
 #: Distribution: its folder in the repository, and the names that it registers.
 PLUGINS: dict[str, tuple[str, dict[str, str]]] = {
     "mtsc-deep": ("plugins/deep", {"classifier": "resnet inceptiontime tapnet"}),
-    "mtsc-dictionary": ("plugins/dictionary", {"classifier": "cboss"}),
+    "mtsc-dictionary": ("plugins/dictionary", {"classifier": "sax-vsm cboss muse mrseql"}),
     "mtsc-dtw": ("plugins/dtw", {"classifier": "dtw-d dtw-i dtw-a euclidean"}),
-    "mtsc-ensemble": ("plugins/ensemble", {"classifier": "hive-cote", "command": "combine"}),
+    "mtsc-ensemble": ("plugins/ensemble", {"classifier": "hive-cote auto", "command": "combine"}),
     "mtsc-interval": ("plugins/interval", {"classifier": "tsf rise cif drcif quant per-channel"}),
     "mtsc-recordings": (
         "plugins/recordings",
