@@ -62,7 +62,7 @@ def solve_dual(
 ) -> Solution:
     """From the cases' Gram matrix. A few Cholesky factors cost less than one eigendecomposition."""
     n = len(gram)
-    members = _members(groups)
+    members = group_members(groups)
     typical, float32_error = _typical(gram), rounding_error(gram)
 
     def solve(alpha: float) -> Solution | None:
@@ -93,7 +93,7 @@ def solve_primal(
 ) -> Solution:
     """For more cases than features. One eigendecomposition serves every penalty."""
     n = features.shape[1]
-    members = _members(groups)
+    members = group_members(groups)
     values, vectors = eigh(gram_matrix(features.T, n_jobs).astype(np.float64), driver="evd")
     # Directions below the rounding error hold only noise.
     kept = values > 4 * np.finfo(np.float32).eps * values[-1]
@@ -153,7 +153,7 @@ def _typical(gram: Array) -> float:
     return float(np.trace(gram, dtype=np.float64)) / len(gram) or 1.0
 
 
-def _members(groups: Ints | None) -> list[Ints] | None:
+def group_members(groups: Ints | None) -> list[Ints] | None:
     """Each group's cases, or None where leaving out single cases is all that can be done."""
     if groups is None or len(distinct := np.unique(groups)) in (1, len(groups)):
         return None

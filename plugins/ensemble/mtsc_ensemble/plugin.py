@@ -13,6 +13,11 @@ def mtsc_classifiers() -> list[ClassifierEntry]:
             java=JavaCounterpart("tsml:HIVE-COTE_I"),
             components=HIVE_COTE_COMPONENTS,
         ),
+        ClassifierEntry(
+            "auto",
+            "mtsc_ensemble:AutoClassifier",
+            "Many representations, weighted by held-out error",
+        ),
     ]
 
 
