@@ -12,15 +12,15 @@ _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Bags(NamedTuple):
-    """A sparse matrix of counts. Row i has `items` and `counts` from `starts[i]` to the next."""
+    """A sparse matrix. Row i has `items` and `counts` from `starts[i]` to the next start."""
 
     starts: Array
     items: Array
     counts: Array
 
-    def matrix(self, n_columns: int) -> Any:
+    def matrix(self, n_columns: int, dtype: Any = np.int32) -> Any:
         shape = (len(self.starts) - 1, n_columns)
-        return csr_array((self.counts, self.items, self.starts), shape, np.int32)
+        return csr_array((self.counts, self.items, self.starts), shape, dtype)
 
 
 def number(words: Array) -> tuple[Array, Array]:

@@ -7,7 +7,7 @@ import numpy as np
 from mtsc_dictionary import bags
 from mtsc_dictionary.sfa import Fourier, equal_depth
 from mtsc_dictionary.validation import units
-from mtsc_dictionary.windows import Rows
+from mtsc_dictionary.windows import Rows, batches
 from mtsc_host import BaseClassifier
 from mtsc_host.arrays import Array, Floats, Ints
 from mtsc_host.kit.deadline import Deadline
@@ -21,8 +21,6 @@ ALPHABET = 4
 WORD_LENGTHS = (8, 10, 12, 14, 16)
 SHORTEST_WINDOW = 10
 _FAR = 2**62
-# Bounds the points whose words are held at once in a prediction.
-_BATCH_POINTS = 1 << 22
 
 
 class CBOSSClassifier(PerChannelEnsemble):
@@ -154,9 +152,9 @@ class ChannelCBOSS(BaseClassifier):
         return _Candidate(settings, cuts, cases, (len(cases) - errors) / len(cases), nearest)
 
     def _predict_proba(self, X: Floats) -> Floats:
-        queries, no_groups = self.scaling_.apply(X)[:, 0], np.zeros_like(self.labels_)
-        batches = (queries[part] for part in spans(len(X), 1 + _BATCH_POINTS // X.shape[2]))
-        return _shares(np.vstack([self._votes(q, no_groups, np.full(len(q), -1)) for q in batches]))
+        parts = (self.scaling_.apply(batch)[:, 0] for batch in batches(X))
+        one_group = np.zeros_like(self.labels_)
+        return _shares(np.vstack([self._votes(q, one_group, np.full(len(q), -1)) for q in parts]))
 
     def _votes(self, queries: Floats, groups: Ints, query_groups: Ints) -> Floats:
         """Each member's weight, on the class of its nearest case outside the query's group."""

@@ -10,7 +10,7 @@ import numpy as np
 from mtsc_dictionary.windows import ON_CUT, Rows, running_sums
 from mtsc_host.arrays import Array, Floats, Ints
 from mtsc_host.kit.jit import jit
-from mtsc_host.kit.vector import floor, fma, load, splat, store, total, where
+from mtsc_host.kit.vector import Vector, aligned_zeros, floor, fma, load, splat, store, total, where
 
 FREQUENCIES = 8
 #: Real and imaginary parts alternate in a word.
@@ -51,12 +51,13 @@ class Fourier(NamedTuple):
         if self.scaled:
             sums, squares = np.empty((2, 2 * self.window))
             _window_scales(*rows, self.window, sums, squares, scales)
-        words = np.empty(n_windows, np.uint64)
-        _slide(*rows, self._basis(), scales, np.ascontiguousarray(cuts), bits, words)
+        words, basis = np.zeros(n_windows, np.uint64), self._basis()
+        for first in range(0, cuts.shape[1], 3):
+            _slide(*rows, basis, scales, cuts[:, first : first + 3].copy(), bits, words)
         return words
 
     def _basis(self) -> Floats:
-        basis = np.empty((self.window, 2, FREQUENCIES))
+        basis: Floats = aligned_zeros((self.window, 2, FREQUENCIES), np.float64)
         _fill_basis(self.lowest, basis)
         return basis
 
@@ -153,40 +154,47 @@ def _window_scales(
             done += len(span) - window + 1
 
 
+@jit(inline=True, allocates=False)
+def _row(table: Array, row: int) -> tuple[Vector, Vector]:
+    """The real and the imaginary half of a row of (rows, 2, FREQUENCIES)."""
+    at = row * MOST_LETTERS
+    return load(table, at, FREQUENCIES), load(table, at + FREQUENCIES, FREQUENCIES)
+
+
+@jit(inline=True, allocates=False)
+def _exceeded(values: Vector, low: Vector, middle: Vector, high: Vector, unit: Vector) -> Vector:
+    upper = values > middle
+    return where(upper, unit + unit, 0) | where(values > where(upper, high, low), unit, 0)
+
+
 @jit
 def _slide(
     values: Floats, starts: Ints, basis: Floats, scales: Floats, cuts: Floats, bits: int, out: Array
 ) -> None:
-    window, done = len(basis), np.uint64(0)
-    limits = np.zeros((cuts.shape[1], 2, FREQUENCIES))
-    units = np.zeros((2, FREQUENCIES), np.uint64)
+    """Add to each window's letters how many of up to three rising cuts they exceed."""
+    limits = np.full((3, 2, FREQUENCIES), np.inf)
+    units = np.zeros((1, 2, FREQUENCIES), np.uint64)
     for letter in range(len(cuts)):
-        units[letter % 2, letter // 2] = 1 << (bits * letter)
+        units[0, letter % 2, letter // 2] = 1 << (bits * letter)
         for cut in range(cuts.shape[1]):
             limits[cut, letter % 2, letter // 2] = cuts[letter, cut]
-    real_unit, imaginary_unit = load(units, 0, FREQUENCIES), load(units, FREQUENCIES, FREQUENCIES)
+    low, middle, high, unit = _row(limits, 0), _row(limits, 1), _row(limits, 2), _row(units, 0)
 
+    window, done = len(basis), np.uint64(0)
     for case in range(len(starts) - 1):
         points = values[starts[case] : starts[case + 1]]
         # The sums keep the first window's phase. Turning them instead would let errors build up.
         real = imaginary = splat(0.0, FREQUENCIES)
         for t in range(window):
-            real = fma(load(basis, t * MOST_LETTERS, FREQUENCIES), points[t], real)
-            sine = load(basis, t * MOST_LETTERS + FREQUENCIES, FREQUENCIES)
-            imaginary = fma(sine, points[t], imaginary)
+            cosine, sine = _row(basis, t)
+            real, imaginary = fma(cosine, points[t], real), fma(sine, points[t], imaginary)
         phase, last = 0, len(points) - 1
         for t in range(len(points) - window + 1):
-            cosine = load(basis, phase * MOST_LETTERS, FREQUENCIES)
-            sine = load(basis, phase * MOST_LETTERS + FREQUENCIES, FREQUENCIES)
-            turned_real = fma(real, cosine, imaginary * sine) * scales[done]
-            turned_imaginary = fma(imaginary, cosine, -real * sine) * scales[done]
-            letters = splat(np.uint64(0), FREQUENCIES)
-            for cut in range(len(limits)):
-                limit = load(limits, cut * MOST_LETTERS, FREQUENCIES)
-                letters += where(turned_real > limit, real_unit, 0)
-                limit = load(limits, cut * MOST_LETTERS + FREQUENCIES, FREQUENCIES)
-                letters += where(turned_imaginary > limit, imaginary_unit, 0)
-            out[done] = total(letters)
+            cosine, sine = _row(basis, phase)
+            turned = fma(real, cosine, imaginary * sine) * scales[done]
+            letters = _exceeded(turned, low[0], middle[0], high[0], unit[0])
+            turned = fma(imaginary, cosine, -real * sine) * scales[done]
+            out[done] += total(letters + _exceeded(turned, low[1], middle[1], high[1], unit[1]))
             done += np.uint64(1)
             change = points[np.uint64(min(t + window, last))] - points[t]
             real, imaginary = fma(cosine, change, real), fma(sine, change, imaginary)

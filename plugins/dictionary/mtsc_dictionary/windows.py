@@ -1,15 +1,21 @@
 """Sliding windows over one channel of many cases, whose lengths may differ."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from mtsc_host import series
 from mtsc_host.arrays import Cases, Floats, Ints
 from mtsc_host.kit.jit import jit
+from mtsc_host.kit.threads import spans
+
+C = TypeVar("C", Floats, Cases)
 
 #: A standardised value this close to a cut is on it, so that rounding never picks a letter.
 ON_CUT = 1e-9
+LONGEST_WINDOW = 100_000
+_BATCH_POINTS = 1 << 21
 
 
 class Rows(NamedTuple):
@@ -34,6 +40,22 @@ class Rows(NamedTuple):
     def window_starts(self, window: int) -> Ints:
         """As `starts`, for an array with an entry per sliding window."""
         return self.starts - np.arange(len(self.starts)) * (window - 1)
+
+
+def batches(X: C) -> Iterator[C]:
+    """A few cases at a time, so that predicting holds a bounded number of a channel's words."""
+    mean_length = sum(series.lengths(X)) // len(X)
+    return (X[part] for part in spans(len(X), 1 + _BATCH_POINTS // mean_length))
+
+
+def cover(weights: Floats, length: int) -> Floats:
+    """Spread a weight per sliding window, on the last axis, evenly over the window's points."""
+    window = length - weights.shape[-1] + 1
+    before = np.cumsum(np.insert(weights, 0, 0, axis=-1), axis=-1)
+    time = np.arange(length)
+    first, last = np.maximum(time - window + 1, 0), np.minimum(time, weights.shape[-1] - 1)
+    spread: Floats = (before[..., last + 1] - before[..., first]) / window
+    return spread
 
 
 @jit(allocates=False)

@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.stats import norm
 
 
 @pytest.fixture(scope="session")
@@ -28,3 +30,24 @@ def walks():
         return X + 1.5 * np.sin(np.arange(length) * (0.4 + 0.3 * y[:, None, None])), y
 
     return make
+
+
+@pytest.fixture(scope="session")
+def naive_sax():
+    """The word of each window, from the definition."""
+
+    def word(points, paa, alphabet, threshold, as_in_2015):
+        sd = points.std(ddof=as_in_2015) if np.ptp(points) else 0
+        if sd > 0 and sd >= threshold:
+            points = (points - points.mean()) / sd
+        elif not as_in_2015:
+            points = 0 * points
+        means = points.repeat(paa).reshape(paa, -1).mean(axis=1)
+        cuts = norm.ppf(np.arange(1, alphabet) / alphabet)
+        return "".join(chr(ord("a") + (mean >= cuts - 1e-9).sum()) for mean in means)
+
+    def words(series, window, paa, alphabet, threshold=0, as_in_2015=False):
+        windows = sliding_window_view(series, window)
+        return [word(points, paa, alphabet, threshold, as_in_2015) for points in windows]
+
+    return words

@@ -1,0 +1,142 @@
+"""Products with X @ X.T, where X is counts of (cases, words) held as blocks indexed by word.
+
+Each word's column is divided by sqrt(1 + DAMPING * its sum of squares). That is the preconditioner
+of liblinear's first Newton step. liblinear stops long before the optimum, so the preconditioner
+shapes its model: it quietens common words.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from mtsc_dictionary.bags import Bags
+from mtsc_dictionary.logistic import Product
+from mtsc_host.arrays import Array, Floats, Floats32
+from mtsc_host.kit.jit import jit
+from mtsc_host.kit.threads import map_threads
+from mtsc_host.kit.vector import fma, load, splat, store
+
+DAMPING = 0.01 / 4
+LANES = 16
+_MOST_GRAM_CASES = 4096
+_PANEL_WORDS = 1024
+#: A word in more than one case in this many is cheaper to multiply densely.
+_DENSE_SHARE = 8
+
+
+def make_product(
+    blocks: Sequence[Bags], n_cases: int, n_problems: int, n_jobs: int | None
+) -> Product:
+    """Through X @ X.T itself where building it costs less than the passes over X that it saves."""
+    entries = sum(len(block.items) for block in blocks)
+    if n_cases <= min(_MOST_GRAM_CASES, 100 * max(n_problems, LANES), np.sqrt(4 * entries)):
+        parts = _parts(blocks, n_cases**2)
+        gram = np.sum(map_threads(partial(_gram, n_cases=n_cases), parts, n_jobs), axis=0)
+        return partial(np.matmul, gram)
+
+    def product(values: Floats) -> Floats:
+        padded = pad(values)
+
+        def multiply(part: Sequence[Bags]) -> Floats:
+            out = np.zeros_like(padded)
+            for block in part:
+                add_scores(*block, padded, *block, out)
+            return out
+
+        sums: Floats = np.sum(map_threads(multiply, _parts(blocks, padded.size), n_jobs), axis=0)
+        return sums[:, : values.shape[1]]
+
+    return product
+
+
+def pad(values: Floats) -> Floats:
+    """With columns of zeros, up to a whole number of vectors."""
+    padded = np.zeros((len(values), -(-values.shape[1] // LANES) * LANES))
+    padded[:, : values.shape[1]] = values
+    return padded
+
+
+def _parts(blocks: Sequence[Bags], cells: int) -> list[Sequence[Bags]]:
+    """Shares for threads that each sum into `cells` numbers. They ignore `n_jobs`."""
+    count = int(np.clip(2**22 // cells, 2, 8))
+    return [blocks[part::count] for part in range(count)]
+
+
+def _gram(blocks: Sequence[Bags], n_cases: int) -> Floats:
+    lower, dense = np.zeros((2, n_cases, n_cases))
+    panel, filled = np.zeros((_PANEL_WORDS, n_cases), np.float32), 0
+    for block in blocks:
+        word = 0
+        while word < len(block.starts) - 1:
+            word, filled = _add_words(*block, word, lower, panel, filled)
+            if filled == len(panel):
+                dense += panel.T @ panel
+                panel[:], filled = 0, 0
+    gram: Floats = dense + panel[:filled].T @ panel[:filled] + lower + np.tril(lower, -1).T
+    return gram
+
+
+@jit(allocates=False)
+def _add_words(
+    starts: Array,
+    cases: Array,
+    counts: Array,
+    first: int,
+    lower: Floats,
+    panel: Floats32,
+    filled: int,
+) -> tuple[int, int]:
+    """Add rare words to the lower triangle and common ones to the panel, until it is full."""
+    for word in range(first, len(starts) - 1):
+        own, amounts = cases[starts[word] : starts[word + 1]], counts[starts[word] :]
+        weight = _weight(amounts[: len(own)])
+        if len(own) * _DENSE_SHARE > len(lower):
+            row = panel[filled]
+            for i in range(len(own)):
+                row[own[i]] = amounts[i] * np.sqrt(weight)
+            filled += 1
+            if filled == len(panel):
+                return word + 1, filled
+        else:
+            for i in range(len(own)):
+                sums, amount = lower[own[i]], weight * amounts[i]
+                for j in range(i + 1):
+                    sums[own[j]] += amount * amounts[j]
+    return len(starts) - 1, filled
+
+
+@jit(inline=True, allocates=False)
+def _weight(counts: Array) -> float:
+    squares = 0.0
+    for i in range(len(counts)):
+        squares += float(counts[i]) ** 2
+    return 1 / (1 + DAMPING * squares)
+
+
+@jit(allocates=False)
+def add_scores(
+    starts: Array,
+    cases: Array,
+    counts: Array,
+    values: Floats,
+    query_starts: Array,
+    queries: Array,
+    query_counts: Array,
+    out: Floats,
+) -> None:
+    """Add Q @ X.T @ values to `out`, for one block of X and the same words' block of Q."""
+    width = values.shape[1]
+    for word in range(len(starts) - 1):
+        if query_starts[word] == query_starts[word + 1]:
+            continue
+        scale = _weight(counts[starts[word] : starts[word + 1]])
+        for column in range(0, width, LANES):
+            weights = splat(0.0, LANES)
+            for entry in range(starts[word], starts[word + 1]):
+                row = load(values, cases[entry] * width + column, LANES)
+                weights = fma(row, counts[entry], weights)
+            weights *= scale
+            for entry in range(query_starts[word], query_starts[word + 1]):
+                at = queries[entry] * width + column
+                store(out, at, fma(weights, query_counts[entry], load(out, at, LANES)))
