@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
-from mtsc_ensemble import HiveCoteClassifier
-from mtsc_host import BaseClassifier, MtscError, make_classifier
+from mtsc_ensemble import HiveCoteClassifier, combine_files
+from mtsc_host import BaseClassifier, MtscError, load_problem, make_classifier, run_experiment
 from mtsc_host.kit.per_channel import PerChannelClassifier
 from mtsc_host.registry import Registry
-from mtsc_host.testing import easy_problem
+from mtsc_host.testing import check_classifier, easy_problem
+from mtsc_results import read_results, results_path
 
 FITS = []
 
@@ -121,3 +122,24 @@ def test_a_missing_plugin_is_named_before_any_fit(monkeypatch):
 def test_bad_parameters_are_named(params, message):
     with pytest.raises(MtscError, match=message):
         HiveCoteClassifier(**params).fit(*easy_problem(6, seed=0))
+
+
+SMALL = "stc(n_candidates=100,n_trees=10),tsf(n_trees=10),rise(n_trees=10),cboss(n_candidates=5)"
+
+
+def test_conformance():
+    check_classifier(HiveCoteClassifier(SMALL))
+
+
+def test_a_run_builds_from_files_what_a_live_fit_gives(shared, tmp_path):
+    problem = load_problem("ERing", data_dir=shared / "data/uea")
+    run = run_experiment("stc,hive-cote", problem, tmp_path, resamples=[1], jobs=1)
+    assert (run.n_run, run.failures) == (5, [])
+    train, test = problem.resample(1)
+    model = make_classifier("hive-cote", random_state=1).fit(train.X, train.y)
+    assert list(model.weights_by_channel_) == ["stc", "tsf", "rise", "cboss"]
+    written = read_results(results_path(tmp_path, "hive-cote", "ERing", "test", 1))
+    columns = [written.classes.index(label) for label in model.classes_]
+    for built in (written, combine_files(tmp_path, "ERing", 1)[1]):
+        np.testing.assert_allclose(built.probabilities[:, columns], model.predict_proba(test.X))
+    assert written.accuracy > 0.9

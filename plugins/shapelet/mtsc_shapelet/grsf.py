@@ -7,6 +7,7 @@ import numpy as np
 from mtsc_host import MtscError, progress, series
 from mtsc_host.arrays import Cases, Floats, Floats32, Ints
 from mtsc_host.kit.jit import jit
+from mtsc_host.kit.per_channel import weighted_vote
 from mtsc_host.kit.rows import LANES
 from mtsc_host.kit.threads import map_threads, spans
 from mtsc_host.kit.trees.exact import Cuts, best_feature, find_cuts
@@ -20,12 +21,11 @@ from mtsc_shapelet.distance import (
     Shapelets,
     cut,
     cut_one,
-    distance_of,
-    match_one,
     pack,
     raw_scaling,
 )
 from mtsc_shapelet.showing import Found, Shapelet, ShowsShapelets
+from mtsc_shapelet.strips import distance_of, match_one
 
 MOST_TREES = 100_000
 MOST_CANDIDATES = 10_000
@@ -87,8 +87,7 @@ class GRSFClassifier(ShowsShapelets):
             if len(unseen := np.flatnonzero(bag == 0)):
                 one_tree = forest._replace(roots=forest.roots[tree : tree + 1])
                 votes[unseen] += self._votes(one_tree, shapelets, found.channels, rows, unseen)
-        votes[~votes.any(axis=1)] = 1
-        return np.asarray(votes / votes.sum(axis=1, keepdims=True))
+        return weighted_vote([votes], [1])
 
     def _pack(self, X: Cases) -> Rows:
         raw = self.scaling_
@@ -140,7 +139,7 @@ class GRSFClassifier(ShowsShapelets):
             return self._votes(self.forest_, self.shapelets_, self.found_.channels, rows, cases)
 
         votes = np.concatenate(map_threads(vote, spans(len(X), _CASES_PER_TASK), self.n_jobs))
-        return np.asarray(votes / votes.sum(axis=1, keepdims=True))
+        return weighted_vote([votes], [1])
 
     def _found(self) -> Found:
         return self.found_

@@ -1,5 +1,6 @@
 """The rotation forest (Rodriguez, Kuncheva and Alonso, 2006), with tsml's settings."""
 
+from abc import abstractmethod
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from mtsc_host.arrays import Array, Floats, Floats32, Ints
 from mtsc_host.held_out import assign_folds
 from mtsc_host.kit.deadline import Deadline
 from mtsc_host.kit.jit import jit
+from mtsc_host.kit.per_channel import weighted_vote
 from mtsc_host.kit.threads import map_threads, spans
 from mtsc_host.kit.trees.c45 import grow_c45
 from mtsc_host.kit.trees.forest import LEAF, Forest, join
@@ -21,6 +23,7 @@ MOST_TREES = 100_000
 #: For the held-out estimate, each tree has a twin that leaves out one of this many folds.
 N_FOLDS = 5
 _CASES_PER_TASK = 256
+_CASES_PER_BATCH = 4096
 _BYTES_PER_TASK = 2 << 20
 _MOST_TREES_PER_TASK = 20
 # Bounds how many tasks' votes are held at once.
@@ -51,7 +54,7 @@ class RotationForest(NamedTuple):
             return trees.path_votes(measure, scaled.shape[1])
 
         votes = np.concatenate(map_threads(vote, spans(len(table), _CASES_PER_TASK), n_jobs))
-        return np.asarray(votes / votes.sum(axis=1, keepdims=True))
+        return weighted_vote([votes], [1])
 
 
 def fit_rotation_forest(
@@ -63,7 +66,7 @@ def fit_rotation_forest(
     folds: Ints | None,
     n_jobs: int | None,
 ) -> tuple[RotationForest, Floats]:
-    """The forest, and held-out probabilities for `folds`. Without folds those are the priors."""
+    """The forest, and held-out probabilities if `folds` are given."""
     low, ranges = table.min(axis=0).astype(float), np.ptp(table, axis=0).astype(float)
     varying = np.flatnonzero(ranges > 4 * np.finfo(float).eps * np.abs(low))
     scale = np.zeros(len(low))
@@ -96,8 +99,7 @@ def fit_rotation_forest(
         for some, their_votes in filter(None, map_threads(grow, range(len(tasks))[batch], n_jobs)):
             grown.append(some)
             votes += their_votes
-    votes[~votes.any(axis=1)] = priors
-    held_out = votes / votes.sum(axis=1, keepdims=True)
+    held_out = weighted_vote([votes], [1])
     forests, sources, weights = zip(*grown, strict=True)
     trees = join(forests)
     splits = trees.feature != LEAF
@@ -114,9 +116,9 @@ class ForestOnTable(BaseClassifier):
     n_trees: int
     time_limit: float | None
 
+    @abstractmethod
     def _table(self, X: Any) -> Array:
         """(cases, columns)."""
-        raise NotImplementedError
 
     def _fit_table(self, X: Any, y: Ints, generator: np.random.Generator, until: Deadline) -> None:
         """Learn whatever `_table` needs."""
@@ -144,7 +146,8 @@ class ForestOnTable(BaseClassifier):
         return held_out
 
     def _predict_proba(self, X: Any) -> Floats:
-        return self.forest_.probabilities(self._table(X), self.n_jobs)
+        tables = (self._table(X[batch]) for batch in spans(len(X), _CASES_PER_BATCH))
+        return np.concatenate([self.forest_.probabilities(table, self.n_jobs) for table in tables])
 
 
 class RotationForestClassifier(ForestOnTable):
@@ -168,7 +171,9 @@ class RotationForestClassifier(ForestOnTable):
 
 def _scaled(table: Array, low: Floats, scale: Floats) -> Floats32:
     """(columns, cases), with outliers brought within float32's range."""
-    return np.clip((table - low) * scale, -1e20, 1e20).T.astype(np.float32, order="C")
+    scaled = table - low
+    scaled *= scale
+    return np.asarray(scaled.clip(-1e20, 1e20, out=scaled).T, np.float32, order="C")
 
 
 @jit

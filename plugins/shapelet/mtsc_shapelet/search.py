@@ -11,7 +11,9 @@ from mtsc_host.kit.threads import map_threads
 from mtsc_host.kit.trees.exact import Cuts, find_cuts
 from mtsc_host.kit.trees.growth import Growth, as_table, whole_table
 from mtsc_host.kit.trees.scoring import TIE
-from mtsc_shapelet.distance import TILE, Rows, cut, nearest
+from mtsc_shapelet import fourier
+from mtsc_shapelet.distance import Rows, cut, nearest
+from mtsc_shapelet.strips import TILE
 
 SHORTEST = 3
 # A batch is a few milliseconds' work, so that a time limit is kept, and fills a table's 16 lanes.
@@ -67,6 +69,8 @@ def score_candidates(
     labels, channels = y[candidates.rows // n_channels], candidates.rows % n_channels
     gains, gaps = np.full((2, len(labels)), np.nan)
     size = _PRODUCTS_PER_BATCH // (rows.lengths**2 // 6 + 16).sum() * n_channels
+    if rows.lengths.max() >= fourier.LEAST_SERIES:
+        size = max(size, fourier.GOOD_BATCH)
     batches = _plan_batches(channels * (y.max() + 1) + labels, int(size))
 
     def score(batch: Ints) -> None:

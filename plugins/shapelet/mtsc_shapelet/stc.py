@@ -33,11 +33,13 @@ class _Search:
     def _search(
         self, X: Cases, y: Ints, generator: np.random.Generator, deadline: Deadline
     ) -> None:
-        _check_budget(self.n_candidates, self.n_shapelets)
+        check_int("n_candidates", self.n_candidates, most=MOST_CANDIDATES)
+        most = min(10 * len(y), 1000) if self.n_shapelets is None else self.n_shapelets
+        check_int("n_shapelets", most)
         rows = pack(X, self.length_, normalised=True)
         candidates = draw_candidates(self.n_candidates, rows.lengths, y, self.length_, generator)
         gains, gaps = score_candidates(candidates, rows, y, deadline, self.n_jobs)
-        best = select(candidates, gains, gaps, rows, y, self.n_shapelets or min(10 * len(y), 1000))
+        best = select(candidates, gains, gaps, rows, y, most)
         kept = candidates.take(best)
         cases, channels = np.divmod(kept.rows, len(X[0]))
         self.shapelets_ = cut(rows, *kept, normalised=True)
@@ -171,9 +173,3 @@ class STCClassifier(ShowsShapelets, PerChannelEnsemble):
         first = int(np.searchsorted(channels, channels[index]))
         values = self.members_[channels[index]].shapelets_.one(index - first)
         return self._describe(index, values, normalised=True)
-
-
-def _check_budget(n_candidates: int, n_shapelets: int | None) -> None:
-    check_int("n_candidates", n_candidates, most=MOST_CANDIDATES)
-    if n_shapelets is not None:
-        check_int("n_shapelets", n_shapelets)

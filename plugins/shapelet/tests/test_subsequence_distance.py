@@ -3,13 +3,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mtsc_shapelet.distance import cut, distance_of, match_one, nearest, pack, raw_scaling
+from mtsc_host.kit.vector import aligned_zeros
+from mtsc_shapelet import fourier
+from mtsc_shapelet.distance import cut, nearest, pack, raw_scaling
+from mtsc_shapelet.strips import distance_of, match_one
 
 
 def awkward(length, kind, generator):
     values = generator.normal(size=length)
     if kind == "flat stretches":
         return np.repeat(values, 9)[:length]
+    if kind == "a long silence":
+        return values * (np.arange(length) < length // 3)
     if kind == "a huge step":
         return values + 1e9 * (np.arange(length) > length // 2)
     return {"noise": values, "walk": values.cumsum() + 1e9, "tiny": values * 1e-30}[kind]
@@ -18,26 +23,30 @@ def awkward(length, kind, generator):
 KINDS = st.sampled_from(["noise", "walk", "tiny", "flat stretches", "a huge step"])
 
 
-def check(cases, normalised, generator, profile):
+def check(cases, normalised, generator, profile, count=9):
     longest = max(case.shape[1] for case in cases)
     rows = pack(cases, longest, normalised)
-    sources = generator.integers(len(cases), size=9)
+    sources = generator.integers(len(cases), size=count)
     lengths = generator.integers(1, rows.lengths[sources] + 1)
     offsets = generator.integers(rows.lengths[sources] - lengths + 1)
     shapelets = cut(rows, sources, offsets, lengths, normalised)
     targets = generator.permutation(len(cases))
-    distances, places = nearest(rows, targets, shapelets, np.arange(9), normalised)
-    for k in range(9):
+    distances, places = nearest(rows, targets, shapelets, np.arange(count), normalised)
+    for k in range(count):
         shapelet = cases[sources[k]][0, offsets[k] :][: lengths[k]]
         for i, target in enumerate(targets):
             expected = profile(shapelet, cases[target][0], normalised)
             close = pytest.approx(expected.min(), rel=1e-4, abs=1e-4)
             assert distances[k, i] == close
             assert expected[places[k, i]] == close
-            # Alone, the same bits: no result depends on the other shapelets or series.
             alone = np.empty(1, np.int64)
             match_one(*rows, targets[i : i + 1], shapelets.one(k), normalised, alone)
-            assert distance_of(alone[0]) == distances[k, i]
+            assert distance_of(alone[0]) == pytest.approx(
+                distances[k, i], abs=1e-3 * (longest > 400)
+            )
+    for i in range(len(targets)):
+        alone = nearest(rows, targets[i : i + 1], shapelets, np.arange(count), normalised)[0]
+        np.testing.assert_array_equal(alone[:, 0], distances[:, i])
 
 
 @given(st.lists(st.tuples(st.integers(1, 150), KINDS), min_size=1, max_size=6), st.integers(0, 99))
@@ -53,14 +62,21 @@ def test_the_raw_distance_equals_its_naive_twin(profile, lengths, seed):
     check(cases, False, generator, profile)
 
 
-def test_long_series_keep_their_precision(profile):
+@pytest.mark.parametrize("kind", ["walk", "noise", "tiny", "a huge step", "a long silence"])
+def test_long_series_equal_the_naive_twin_too(profile, kind):
     generator = np.random.default_rng(0)
-    check(
-        [awkward(1500, kind, generator)[None] for kind in ("walk", "noise")],
-        True,
-        generator,
-        profile,
-    )
+    cases = [awkward(length, kind, generator)[None] for length in (1100, 512, 401, 60)]
+    check([*cases, np.ones((1, 450))], True, generator, profile, count=50)
+
+
+@pytest.mark.parametrize("size", [2, 4, 8, 128, 256, 512, 1024, 8192])
+def test_the_transform_equals_numpys(size):
+    values = np.random.default_rng(0).normal(size=(size, 32))
+    work, (order, roots) = aligned_zeros((size, 32)), fourier._plan(size)
+    work[order] = values
+    fourier.transform(work, roots)
+    expected = np.fft.ifft(values[:, :16] + 1j * values[:, 16:], axis=0, norm="forward")
+    np.testing.assert_allclose(work[:, :16] + 1j * work[:, 16:], expected, atol=3e-6 * size**0.5)
 
 
 def test_flat_is_at_0_from_flat_and_at_1_from_all_else():
