@@ -112,15 +112,14 @@ class Layers:
         given = self.statistics.get(name + use)
         if given is None and self.records:
             given = self.statistics[name + use] = self.moments(x)
-        if self._has_kernel_for(x) and (given is None or not x.requires_grad):
-            statistics = channelwise.moments(x) if given is None else given
-            settings = statistics, self.epsilon, slope
+        if self._has_kernel_for(x):
+            settings = given, self.epsilon, slope
             return _apply(channelwise.Normalise, x, gain, offset, shortcut, *settings)
         if given is None and x.numel() > len(gain):
-            rows = x.flatten(0, -2)
-            x = functional.batch_norm(rows, None, None, gain, offset, True, eps=self.epsilon).view(
-                x.shape
+            rows = functional.batch_norm(
+                x.flatten(0, -2), None, None, gain, offset, True, eps=self.epsilon
             )
+            x = rows.view(x.shape)
         else:  # torch refuses a batch of one value.
             mean, variance = self.moments(x) if given is None else given
             x = torch.addcmul(offset, x - mean, gain * torch.rsqrt(variance + self.epsilon))
@@ -129,8 +128,8 @@ class Layers:
 
     def moments(self, x: Tensor) -> Tensor:
         """Each channel's mean, and under it its variance."""
-        if self._has_kernel_for(x) and not x.requires_grad:
-            return channelwise.moments(x)
+        if self._has_kernel_for(x):
+            return _apply(channelwise.Moments, x)
         rows = x.flatten(0, -2)
         mean = rows.mean(dim=0)
         return torch.stack([mean, (rows - mean).square().mean(dim=0)])

@@ -64,8 +64,8 @@ class PooledClassifier(DeepClassifier):
         ]
         return Explanation(
             "Class activation maps",
-            "Each row is the first case predicted as its class, with a line per channel. Red marks "
-            "the times that count most for that class; a map does not tell channels apart.",
+            "Each series is coloured by the map of its predicted class. Red marks the times that "
+            "count most for that class; a map does not tell channels apart.",
             partial(draw_maps, cases, relevance, self.classes_[predicted]),
             relevance,
         )

@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 from torch.optim.adam import adam
 
+from mtsc_deep.cpu.products import keep_freed_memory
 from mtsc_deep.layers import Named
 from mtsc_deep.network import Network
 from mtsc_deep.runtime import map_settled, share_threads
@@ -46,6 +47,7 @@ class Stepper:
         return Captured(self.together())
 
     def one_by_one(self, threads: int, recomputes: bool) -> Step:
+        keep_freed_memory()
         members = [self._leaves(row) for row in self.state.weights]
         outer, inner = share_threads(threads, len(members), recomputes)
 

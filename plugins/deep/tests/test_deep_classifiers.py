@@ -81,9 +81,12 @@ def test_the_plot_colours_each_class_by_its_map(fitted):
     explanation.draw(axes)
     axes.figure.savefig(io.BytesIO(), format="svg")
     labels = [label.get_text() for label in axes.get_yticklabels()]
-    assert labels == ["$slow$ $_ (case 0)", "fast (case 1)"]
+    assert labels == ["Case 0: $slow$ $_", "Case 2: $slow$ $_", "Case 1: fast", "Case 3: fast"]
     heat = explanation.relevance[1][0]
-    np.testing.assert_allclose(axes.collections[1].get_array()[:89], (heat[1:] + heat[:-1]) / 2)
+    np.testing.assert_allclose(axes.collections[2].get_array()[:89], (heat[1:] + heat[:-1]) / 2)
+
+    fitted.explain(X[1:2]).draw(axes := Figure().subplots())
+    assert [label.get_text() for label in axes.get_yticklabels()] == ["Channel 0", "Channel 1"]
 
 
 def test_relevance_has_each_cases_own_shape():

@@ -75,8 +75,8 @@ def test_threads_change_no_bit_of_a_batch_in_several_pieces():
 @pytest.mark.parametrize(
     "tiling",
     [
-        tilings.toom_cook(3),
-        tilings.toom_cook(5),
+        tilings.toom_cook(3, 7),
+        tilings.toom_cook(5, 12),
         tilings.fourier(8, 9, 16),
         tilings.fourier(4, 6, 9),
     ],
@@ -102,6 +102,14 @@ def test_an_even_kernel_reaches_further_ahead(compiled):
 def test_normalisation(slope, shape):
     assert_agrees(lambda layers, x: layers.normalise("n", x, slope), shape)
     assert_agrees(lambda layers, x, other: layers.normalise("n", x, slope, other), shape, shape)
+
+
+def test_normalisation_by_another_batchs_statistics():
+    def layer(layers, x, other):
+        layers.statistics["n"] = layers.moments(other)
+        return layers.normalise("n", x, 0.01)
+
+    assert_agrees(layer, (3, 23, 64), (2, 40, 64))
 
 
 def test_moments_keep_their_digits_far_from_zero():

@@ -1,13 +1,13 @@
 """Convolutions by `tilings`, and those of one tap, forward and backward."""
 
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from mtsc_deep.cpu.products import empty, multiply, transposed
+from mtsc_deep.cpu.products import array, empty, multiply, transposed
 from mtsc_deep.cpu.tiles import Tiles, planes
 from mtsc_host.arrays import Floats32
 from mtsc_host.kit.threads import map_threads
@@ -15,9 +15,7 @@ from mtsc_host.kit.threads import map_threads
 #: A prediction is tiled as if in a batch of this size, so that it rounds alike in any.
 _NOMINAL_CASES = 32
 
-
-def array(tensor: Tensor) -> Floats32:
-    return tensor.detach().contiguous().numpy()
+_tiles = lru_cache(maxsize=256)(Tiles)
 
 
 class Pointwise(torch.autograd.Function):
@@ -54,7 +52,7 @@ class Tiled(torch.autograd.Function):
         ctx.save_for_backward(x, kernel)
         series = array(x)
         n_cases = len(series) if any(ctx.needs_input_grad) else _NOMINAL_CASES
-        tiles = ctx.tiles = Tiles(n_cases, x.shape[1], kernel.shape, padded)
+        tiles = ctx.tiles = _tiles(n_cases, x.shape[1], kernel.shape, padded)
         ctx.threads = threads
         mixer = _mixer(tiles, array(kernel))
         out = empty(len(series), tiles.out_length, kernel.shape[2])
@@ -72,16 +70,16 @@ class Tiled(torch.autograd.Function):
         tiles: Tiles = ctx.tiles
         d_out, d_x = array(gradient), None
         if ctx.needs_input_grad[0]:
-            d_x = gradient.new_zeros(series.shape)
+            d_x = torch.from_numpy(empty(*series.shape))
             unmixer = _mixer(tiles, transposed(kernel))
 
         def run(piece: slice) -> Floats32:
-            d_mixer = empty(len(tiles.tiling.taps), *kernel.shape[1:])
+            d_mixer = planes(len(tiles.tiling.taps), *kernel.shape[1:])
             for index, block in enumerate(tiles.blocks(piece)):
                 d_mixed = tiles.of_outputs(d_out, block)
                 multiply(tiles.of_inputs(series, block).mT, d_mixed, d_mixer, add=index > 0)
                 if d_x is not None:
-                    tiles.add_to_inputs(d_x.numpy(), block, _mix(d_mixed, unmixer))
+                    tiles.set_inputs(d_x.numpy(), block, _mix(d_mixed, unmixer))
             return _combine(tiles.tiling.taps.T, d_mixer, empty(*kernel.shape))
 
         d_kernel = reduce(np.add, map_threads(run, tiles.pieces(len(series)), ctx.threads))
@@ -91,7 +89,7 @@ class Tiled(torch.autograd.Function):
 def _mixer(tiles: Tiles, kernel: Floats32) -> Floats32:
     """The kernel's planes."""
     taps = tiles.tiling.taps
-    return _combine(taps, kernel, empty(len(taps), *kernel.shape[1:]))
+    return _combine(taps, kernel, planes(len(taps), *kernel.shape[1:]))
 
 
 def _combine(matrix: Floats32, stack: Floats32, out: Floats32) -> Floats32:

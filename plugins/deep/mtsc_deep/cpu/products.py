@@ -5,6 +5,7 @@ not depend on the rows around it. Rows of the right operand and of the result ar
 multiple of `CHANNEL_STEP` wide.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -15,7 +16,7 @@ from llvmlite.binding import get_host_cpu_features
 from mtsc_deep.cpu import CHANNEL_STEP
 from mtsc_host.arrays import Floats32
 from mtsc_host.kit.jit import jit
-from mtsc_host.kit.vector import fma, load, prefetch, registers, splat, store
+from mtsc_host.kit.vector import aligned_zeros, fma, load, prefetch, registers, splat, store
 
 #: Where a matrix lies in a flat array: its first entry, and the steps to the next row and column.
 Place = tuple[Any, Any, Any]
@@ -25,10 +26,25 @@ _WIDE = 64 if get_host_cpu_features().get("avx512f") else 16
 _NARROW = min(_WIDE, CHANNEL_STEP)
 # Long sums are taken in parts, so that their operands stay in the cache.
 _DEPTH = 128
+#: Values in a cache line.
+LINE = 16
+# Blocks of this many values come new from the system, where numpy's huge pages save most faults.
+_ALWAYS_FRESH = 2**23
+
+
+def array(tensor: torch.Tensor) -> Floats32:
+    return tensor.contiguous().numpy()
+
+
+def keep_freed_memory() -> None:
+    """glibc keeps twice the largest block yet freed, and otherwise faults in each step's anew."""
+    np.empty(_ALWAYS_FRESH - 2**12, np.float32)
 
 
 def empty(*shape: int) -> Floats32:
     """Unset memory that starts on a cache line."""
+    if math.prod(shape) >= _ALWAYS_FRESH:
+        return aligned_zeros(shape)
     return torch.empty(shape, dtype=torch.float32, device="cpu").numpy()
 
 
@@ -52,7 +68,7 @@ def _block(height: int, lanes: int) -> Callable[..., None]:
         sums = registers(np.float32, size)
         for row in range(height):
             store(sums, row * lanes, splat(np.float32(0), lanes))
-            for line in range(0, lanes, 16):
+            for line in range(0, lanes, LINE):
                 prefetch(out, at_out[0] + row * at_out[1] + line + ahead)
         for k in range(depth):
             right = load(b, at_b[0] + k * at_b[1], lanes)
@@ -84,7 +100,7 @@ def product(
     out: Floats32,
     at_out: Place,
     shape: tuple[int, int, int],
-    add: bool,
+    add: bool | np.bool_,
 ) -> None:
     """Set `out` to `a @ b`, or add that to it. `shape` is (rows, depth, width)."""
     rows, depth, width = shape
@@ -150,9 +166,14 @@ def transposed(stack: Floats32) -> Floats32:
 
 @jit(allocates=False)
 def _transpose(stack: Floats32, out: Floats32) -> None:
-    for i in range(len(stack)):
-        for strip in range(stack.shape[1] // 16):
-            for column in range(stack.shape[2]):
-                for row in range(16):
-                    at = np.uint64(16 * strip + row)
+    count, rows, columns = stack.shape
+    for i in range(count):
+        for strip in range(0, rows, LINE):
+            for column in range(columns):
+                # Ask for the next strip and the next matrix, a line at a time and in order.
+                place = (i * rows + strip) * columns + column * LINE
+                prefetch(stack, place + LINE * columns)
+                prefetch(out, place + rows * columns)
+                for row in range(LINE):
+                    at = np.uint64(strip + row)
                     out[i, column, at] = stack[i, at, column]

@@ -15,8 +15,6 @@ _BLOCK = 128
 #: Each piece of a batch sums its own gradient, so that threads change no result.
 _PIECE, _MOST_PIECES = _BLOCK, 8
 
-_GATHER, _SET, _ADD = range(3)
-
 
 def planes(count: int, rows: int, width: int) -> Floats32:
     """An odd number of rows apart, or the planes would all fall in a few sets of the cache."""
@@ -51,14 +49,14 @@ class Tiles:
         return self._gather(self.tiling.outputs, 0, series, block)
 
     def set_outputs(self, series: Floats32, block: range, stack: Floats32) -> None:
-        self._move(self.tiling.outputs, 0, series, block, stack, _SET)
+        self._move(self.tiling.outputs, 0, series, block, stack, gathers=False)
 
-    def add_to_inputs(self, series: Floats32, block: range, stack: Floats32) -> None:
-        self._move(self.tiling.inputs, self.padding, series, block, stack, _ADD)
+    def set_inputs(self, series: Floats32, block: range, stack: Floats32) -> None:
+        self._move(self.tiling.inputs, self.padding, series, block, stack, gathers=False)
 
     def _gather(self, matrix: Floats32, padding: int, series: Floats32, block: range) -> Floats32:
         stack = planes(len(matrix), len(block), series.shape[2])
-        self._move(matrix, padding, series, block, stack, _GATHER)
+        self._move(matrix, padding, series, block, stack, gathers=True)
         return stack
 
     def _move(
@@ -68,32 +66,34 @@ class Tiles:
         series: Floats32,
         block: range,
         stack: Floats32,
-        how: int,
+        gathers: bool,
     ) -> None:
         tiles = block.start, len(block), self.per_case, self.step, padding
         shape = *matrix.shape, *series.shape[1:], stack.strides[0] // stack.itemsize
-        _transform(matrix.ravel(), series.ravel(), stack[0, 0], tiles, shape, how)
+        _transform(matrix.ravel(), series.ravel(), stack[0, 0], tiles, shape, gathers)
 
 
 @jit(allocates=False)
 def _transform(
-    matrix: Floats32, series: Floats32, stack: Floats32, tiles: Any, shape: Any, how: int
+    matrix: Floats32, series: Floats32, stack: Floats32, tiles: Any, shape: Any, gathers: bool
 ) -> None:
-    """Gather each tile's planes from the series, or set or add the series from the planes."""
+    """Gather each tile's planes from the series, or make the series from tiles in order."""
     first, count, per_case, step, padding = tiles
     n_planes, span, length, width, plane_size = shape
     # Typed as variables, since numba compiles `product` again for each constant.
-    one, add = np.int64(1), how == _ADD
+    one, yes, no = np.int64(1), np.bool_(True), np.bool_(False)
     for index in range(count):
         case, tile = divmod(first + index, per_case)
         start = tile * step - padding
         # The padding is zeros, so its columns of the matrix are left out.
         low, high = max(0, -start), min(span, length - start)
-        in_series = (case * length + start + low) * width, width, one
-        in_stack = index * width, plane_size, one
-        if how == _GATHER:
-            sizes = n_planes, high - low, width
-            product(matrix, (low, span, one), series, in_series, stack, in_stack, sizes, add)
-        else:
-            sizes = high - low, n_planes, width
-            product(matrix, (low, one, span), stack, in_stack, series, in_series, sizes, add)
+        origin, in_stack = (case * length + start) * width, (index * width, plane_size, one)
+        if gathers:
+            in_series, sizes = (origin + low * width, width, one), (n_planes, high - low, width)
+            product(matrix, (low, span, one), series, in_series, stack, in_stack, sizes, no)
+            continue
+        # Add where the tile before has written, and set the rest.
+        fresh = min(max(span - step, low), high) if tile else low
+        for begin, end, add in ((low, fresh, yes), (fresh, high, no)):
+            in_series, sizes = (origin + begin * width, width, one), (end - begin, n_planes, width)
+            product(matrix, (begin, one, span), stack, in_stack, series, in_series, sizes, add)

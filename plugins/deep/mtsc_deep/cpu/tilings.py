@@ -4,15 +4,15 @@ The kernel and a tile of the series each become a few *planes*, and only the pro
 mixes channels. A direct convolution mixes them once per tap and time point, and so costs more.
 """
 
-from functools import lru_cache
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from mtsc_host.arrays import Array, Floats32
 
-# Each is a fraction (numerator, denominator). More points than these lose digits in float32.
-_POINTS = np.array([(0, 1), (1, 0), (1, 1), (-1, 1), (2, 1), (-2, 1), (1, 2), (-1, 2)], float)
+# Small, and in reciprocal pairs, to keep rounding low. More points lose digits in float32.
+_POINTS = np.array([0, np.inf, 1, -1, 2, -1 / 2, -2, 1 / 2, 4, -1 / 4, 3 / 4, -4 / 3])
 _LONGEST_PERIOD = 160
 # What a value that passes through memory costs, in multiplications.
 _TRAFFIC = 6
@@ -26,13 +26,14 @@ class Tiling(NamedTuple):
     outputs: Floats32
 
 
-def toom_cook(n_taps: int) -> Tiling:
-    """Polynomial multiplication by values at a few real points, transposed. For short kernels."""
+def toom_cook(n_taps: int, span: int) -> Tiling:
+    """Polynomial multiplication by values at `span` real points, transposed. For short kernels."""
+    # As an angle, infinity is a point like any other, and no power overflows.
+    angles = np.arctan(_POINTS[:span, None])
 
     def powers(count: int) -> Any:
-        return _POINTS[:, :1] ** np.arange(count) * _POINTS[:, 1:] ** np.arange(count)[::-1]
+        return np.sin(angles) ** np.arange(count) * np.cos(angles) ** np.arange(count)[::-1]
 
-    span = len(_POINTS)
     return _narrowed(np.linalg.inv(powers(span)).T, powers(n_taps), powers(span - n_taps + 1))
 
 
@@ -54,7 +55,6 @@ def _narrowed(*matrices: Array) -> Tiling:
     return Tiling(*(np.ascontiguousarray(matrix, np.float32) for matrix in matrices))
 
 
-@lru_cache(maxsize=256)
 def cheapest(n_cases: int, length: int, n_taps: int, padded: bool, n_in: int, n_out: int) -> Tiling:
     """The tiling with least work in a training step on cases of `length`."""
     out_length = length if padded else length - n_taps + 1
@@ -70,7 +70,7 @@ def cheapest(n_cases: int, length: int, n_taps: int, padded: bool, n_in: int, n_
     if padded and length + n_taps // 2 <= _LONGEST_PERIOD:
         # A lone tile wraps around, so that its two ends share their padding.
         choices.append((length, length + n_taps // 2))
-    least, step, period = min((work(s, (3 * p - 1) // 2), s, p) for s, p in choices)
-    if n_taps < len(_POINTS) and work(len(_POINTS) - n_taps + 1, len(_POINTS)) < least:
-        return toom_cook(n_taps)
-    return fourier(n_taps, step, period)
+    costs = [(work(s, (3 * p - 1) // 2), partial(fourier, n_taps, s, p)) for s, p in choices]
+    for span in range(n_taps + 1, len(_POINTS) + 1):
+        costs.append((work(span - n_taps + 1, span), partial(toom_cook, n_taps, span)))
+    return min(costs, key=lambda cost: cost[0])[1]()
