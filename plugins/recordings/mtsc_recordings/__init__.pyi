@@ -1,0 +1,12 @@
+from .example import write_example as write_example
+from .explaining.findings import Findings as Findings
+from .explaining.findings import explain as explain
+from .explaining.page import write_page as write_page
+from .fitting import fit as fit
+from .model import Model as Model
+from .predictions import Predictions as Predictions
+from .predictions import predict as predict
+from .reading.recordings import Recordings as Recordings
+from .saving.model_file import load_model as load_model
+from .saving.model_file import save_model as save_model
+from .table_writer import write_table as write_table

@@ -1,0 +1,1 @@
+"""A module per command, over the Python function of the same name."""

@@ -1,0 +1,1 @@
+"""Which channels and times a model relies on, for any classifier."""
