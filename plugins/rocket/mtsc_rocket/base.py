@@ -25,6 +25,8 @@ class Convolutions:
     handles_unequal_lengths = True
     #: Whether channels that are not normalised get a scale each, or keep their relative sizes.
     _scales_each_channel: ClassVar[bool] = False
+    #: A block of shorter series is done before threads could share out its kernels.
+    _shortest_shared: ClassVar[int] = 512
 
     normalise: bool
     random_state: Any
@@ -61,10 +63,11 @@ class Convolutions:
         def run(positions: Ints, threads: int = 1) -> None:
             use(positions, self._transform_block(self._scaled(X, positions), threads))
 
-        blocks = self._plan_blocks(np.array(series.lengths(X)), len(X[0]))
-        threads = thread_count(self.n_jobs)
+        lengths = np.array(series.lengths(X))
+        blocks, threads = self._plan_blocks(lengths, len(X[0])), thread_count(self.n_jobs)
         # Blocks too few to give each thread one share out their kernels instead.
-        whole_rounds = len(blocks) - len(blocks) % threads
+        left_over = len(blocks) % threads if lengths.max() >= self._shortest_shared else 0
+        whole_rounds = len(blocks) - left_over
         map_threads(run, blocks[:whole_rounds], threads)
         for positions in blocks[whole_rounds:]:
             run(positions, threads)

@@ -19,6 +19,7 @@ from mtsc_rocket.kernels import draw_kernels
 
 class _Rocket(Convolutions):
     _scales_each_channel = True
+    _shortest_shared = 1
 
     def __init__(
         self,

@@ -1,3 +1,4 @@
+from functools import partial
 from itertools import combinations, groupby
 
 import numpy as np
@@ -9,6 +10,7 @@ from sklearn.linear_model import RidgeClassifierCV
 import mtsc_rocket
 from mtsc_host import MtscError, load_problem, make_classifier
 from mtsc_host.testing import check_classifier, easy_problem
+from mtsc_rocket import base
 from mtsc_rocket.competition import compete_block, draw_groups
 from mtsc_rocket.fixed_kernels import fit_kernels, spread_dilations
 from mtsc_rocket.pooling import count_biases, pool_block
@@ -126,6 +128,21 @@ def test_a_cases_features_do_not_depend_on_its_block(name, width):
     alone = np.concatenate([transformer.transform([case]) for case in X])
     assert alone.shape == (19, width)
     np.testing.assert_array_equal(transformer.set_params(n_jobs=3).transform(X), alone)
+
+
+def test_threads_share_the_kernels_of_a_long_block():
+    X = np.random.default_rng(0).normal(size=(2, 2, 600))
+    transformer = mtsc_rocket.MultiRocketHydraTransformer(500, 4, random_state=0).fit(X)
+    alone = transformer.transform(X)
+    np.testing.assert_array_equal(transformer.set_params(n_jobs=2).transform(X), alone)
+
+
+def test_many_cases_use_landmarks(monkeypatch):
+    limited = partial(base.fit_ridge_in_batches, most_exact=50, n_landmarks=30)
+    monkeypatch.setattr(base, "fit_ridge_in_batches", limited)
+    model = make_classifier(SMALL[-1], random_state=0).fit(*easy_problem(90, seed=0))
+    assert model.notes_["landmarks"] == 30
+    assert model.score(*easy_problem(30, seed=1)) == 1
 
 
 def test_multirocket_hydra_scales_each_part_in_its_own_way():
