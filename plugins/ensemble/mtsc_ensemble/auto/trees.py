@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mtsc_host.arrays import Floats, Floats32, Ints
+from mtsc_host.arrays import Array, Floats, Floats32, Ints
 from mtsc_host.kit.deadline import Deadline
 from mtsc_host.kit.threads import map_threads
 from mtsc_host.kit.trees.extra import grow_extra
@@ -31,17 +31,17 @@ def grow_forest(
     table, n_folds = as_table(features), min(N_FOLDS, int(units.max()) + 1)
     streams = generator.spawn(-(-n_trees // n_folds))
 
-    def grow(stream: np.random.Generator) -> tuple[Forest, Floats] | None:
+    def grow(stream: np.random.Generator) -> tuple[Forest, Array] | None:
         if deadline.passed and stream is not streams[0]:
             return None
         seen = draw_folds(units, stream) != np.arange(n_folds)[:, None]
         growth = Growth.start(y, int(y.max()) + 1, whole_table(table, n_folds), seen)
         seeds = stream.integers(2**31, size=n_folds)
-        forest = grow_extra(growth, table, seeds, _FEATURE_SHARE).forest()
-        return forest, forest.table_votes(table, weights=seen)
+        return grow_extra(growth, table, seeds, _FEATURE_SHARE).forest(), seen
 
-    forests, votes = zip(*filter(None, map_threads(grow, streams, n_jobs)), strict=True)
-    return join(forests), _signed(np.mean(votes, axis=0))
+    forests, seen = zip(*filter(None, map_threads(grow, streams, n_jobs)), strict=True)
+    forest = join(forests)
+    return forest, _signed(forest.table_votes(table, weights=np.concatenate(seen)) / len(forests))
 
 
 def forest_scores(forest: Forest, features: Floats32) -> Floats:
