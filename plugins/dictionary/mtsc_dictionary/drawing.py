@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mtsc_dictionary.sax_search import Trial
+from mtsc_dictionary.sax_search import Settings, Trial
 from mtsc_host import MtscError
 from mtsc_host.arrays import Cases, Floats, Ints
 
@@ -30,7 +30,7 @@ def draw_relevance(
     axes.set(xlabel="Time", yticks=[], ylim=(0.9 - len(cases), 0.95))
 
 
-def draw_search(trace: Sequence[Trial], winner: Trial, axes: Any) -> Any:
+def draw_search(trace: Sequence[Trial], winner: Settings, axes: Any) -> Any:
     if axes is None:
         try:
             from matplotlib import pyplot

@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from mtsc_dictionary.direct import Point, direct
 from mtsc_host import progress
 from mtsc_host.kit.deadline import Deadline
@@ -12,6 +14,8 @@ from mtsc_host.kit.threads import map_threads
 
 #: DIRECT keeps dividing boxes whose points round to settings it has seen. This ends that.
 _SAMPLES_PER_POINT = 10
+#: The sd of the Gaussian that weighs neighbours, in the logarithms of the settings.
+_NEIGHBOURHOOD = 0.35
 
 
 class Settings(NamedTuple):
@@ -32,9 +36,23 @@ class Trial(NamedTuple):
     error: float
 
 
-def best(trials: Sequence[Trial]) -> Trial:
-    """The least error, then the shortest window, then the earliest."""
-    return min(trials, key=lambda trial: (trial.error, trial.window))
+def best(trials: Sequence[Trial], by_neighbours: bool = False) -> Trial:
+    """The least error, then the shortest window, then the earliest.
+
+    Few training cases leave many settings tied, and the shortest window lies at the edge of the
+    good region. So `by_neighbours` first prefers the setting whose neighbours err least.
+    """
+    least = min(trial.error for trial in trials)
+    tied = [trial for trial in trials if trial.error == least]
+    if by_neighbours and least < 1:
+        around = np.array([(*trial[:3], trial.error) for trial in trials if trial.error < 1])
+
+        def nearby_error(trial: Trial) -> float:
+            distances = (np.log(around[:, :3] / trial[:3]) ** 2).sum(axis=1) / _NEIGHBOURHOOD**2
+            return round(float(np.average(around[:, 3], weights=np.exp(-distances / 2))), 12)
+
+        return min(tied, key=lambda trial: (nearby_error(trial), trial.window))
+    return min(tied, key=lambda trial: trial.window)
 
 
 @dataclass(frozen=True)
@@ -68,7 +86,7 @@ class Search:
             return [trials[settings].error if settings in trials else 1 for settings in wanted]
 
         for _ in direct(errors, sum(least < most for least, most in self.bounds)):
-            spent = max(len(trials), samples / _SAMPLES_PER_POINT)
+            spent = max(sum(t.error < 1 for t in trials.values()), samples / _SAMPLES_PER_POINT)
             if iteration >= self.iterations or spent >= self.max_points or deadline.passed:
                 break
             iteration += 1

@@ -52,7 +52,8 @@ class SAXVSMClassifier(BaseClassifier):
         alphabet_bounds: tuple[int, int] | None = None,
         hold_out: int = 1,
         iterations: int | None = None,
-        max_points: int = 200,
+        max_points: int = 60,
+        tie_break: str | None = None,
         time_limit: float | None = None,
         random_state: Any = None,
         n_jobs: int | None = 1,
@@ -70,6 +71,7 @@ class SAXVSMClassifier(BaseClassifier):
         self.hold_out = hold_out
         self.iterations = iterations
         self.max_points = max_points
+        self.tie_break = tie_break
         self.time_limit = time_limit
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -99,6 +101,8 @@ class SAXVSMClassifier(BaseClassifier):
         if self.iterations is not None:
             iterations = check_int("iterations", self.iterations, least=0)
         max_points, deadline = check_int("max_points", self.max_points), Deadline(self.time_limit)
+        check_choice("tie_break", self.tie_break, (None, "neighbours", "window"))
+        tie_break = self.tie_break or ("window" if self.as_in_2015_ else "neighbours")
         folds = self._folds(len(y))
         if len(reductions) == 1 and all(least == most for least, most in bounds):
             return Settings(bounds[0][0], bounds[1][0], bounds[2][0], reductions[0]), []
@@ -118,7 +122,7 @@ class SAXVSMClassifier(BaseClassifier):
                 trace += search.run(reduction, own, advance)
                 if own.passed:
                     self.notes_["time_limit_reached"] = True
-        winner = best(trace)
+        winner = best(trace, by_neighbours=tie_break == "neighbours")
         self.notes_ |= {"search_error": winner.error, "n_points": len(trace)}
         return Settings(*winner[:4]), trace
 
@@ -226,7 +230,7 @@ class SAXVSMClassifier(BaseClassifier):
         check_is_fitted(self)
         if not self.trace_:
             raise MtscError("every setting was given, so there was no search to draw")
-        return drawing.draw_search(self.trace_, best(self.trace_), axes)
+        return drawing.draw_search(self.trace_, self.settings_, axes)
 
     def _explorer(self) -> patterns.Explorer:
         check_is_fitted(self)

@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 
 from mtsc_dictionary import SAXTransformer, SAXVSMClassifier, tfidf
 from mtsc_dictionary.direct import direct
-from mtsc_dictionary.sax_search import best
+from mtsc_dictionary.sax_search import Trial, best
 from mtsc_host import MtscError, load_problem, make_classifier
 from mtsc_host.testing import check_classifier
 
@@ -75,6 +75,14 @@ def test_the_published_search(gun_point):
         assert trace[0] == (80, 40, 10, reduction, 0, first_error)
         assert (len(trace), best(trace)[:3], best(trace).error) == (n_points, end, least_error)
     assert model.settings_ == (33, 17, 15, "exact")
+
+
+def test_ties_go_to_the_middle_of_a_good_region_or_to_the_shortest_window():
+    errors = {8: 0.5, 10: 0.1, 14: 0.1, 20: 0.1, 28: 0.1, 40: 0.1, 50: 0.5, 200: 0.11}
+    trials = [Trial(window, 5, 4, "exact", 0, error) for window, error in errors.items()]
+    assert (best(trials).window, best(trials, by_neighbours=True).window) == (10, 20)
+    level = [trial._replace(error=0.1) for trial in trials[::-1]]
+    assert best(level, by_neighbours=True).window == 8
 
 
 def test_direct_finds_the_deeper_of_two_wells():
@@ -188,6 +196,7 @@ def test_the_figures_show_every_trial_and_class(planted):
         {"paa_bounds": 4},
         {"reduction": ()},
         {"tf": "raw"},
+        {"tie_break": "first"},
         {"convention": "2016"},
         {"hold_out": 6},
         {"threshold": -1},
