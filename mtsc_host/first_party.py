@@ -2,6 +2,7 @@
 
 #: Distribution: its folder in the repository, and the names that it registers.
 PLUGINS: dict[str, tuple[str, dict[str, str]]] = {
+    "mtsc-dask": ("plugins/dask", {"executor": "dask"}),
     "mtsc-deep": ("plugins/deep", {"classifier": "resnet inceptiontime tapnet"}),
     "mtsc-dictionary": ("plugins/dictionary", {"classifier": "sax-vsm cboss muse mrseql"}),
     "mtsc-dtw": ("plugins/dtw", {"classifier": "dtw-d dtw-i dtw-a euclidean"}),

@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
 
 @click.command("run")
-@options.classifiers()
+@options.classifiers(
+    "Such as 'dtw-d,rocket(n_kernels=500)', or bake-off for the paper's 16. See `mtsc list`."
+)
 @options.problems
 @options.data_dir
 @options.resamples(default=1)
@@ -25,10 +27,15 @@ if TYPE_CHECKING:
 @click.option("--overwrite", is_flag=True, help="Run everything again, and replace its files.")
 @options.jobs
 @options.threads
+@click.option("--memory-limit", metavar="SIZE", help="Stop any job that holds more, such as 8GB.")
+@click.option("--time-limit", metavar="TIME", help="Stop any job that takes longer, such as 2h.")
+@click.option("--shard", metavar="I/N", help="Run the Ith of N shares of the jobs, from 1.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on Dask: an address or scheduler file.")
 def command(**request: Any) -> None:
     """Run classifiers x problems x resamples, and print the mean accuracies.
 
     Each job ends in a results file. The same command again does only what is missing.
+    The paper's experiment is: mtsc run -c bake-off -d bake-off --resamples 30
     """
     from mtsc_host.run.experiment import run_experiment
 
@@ -42,7 +49,10 @@ def report(experiment: Experiment) -> None:
         problem: [experiment.scores(name, problem) for name in experiment.classifiers]
         for problem in experiment.problems
     }
-    rows = [[problem, *(_cell(scores, wanted) for scores in row)] for problem, row in grid.items()]
+    rows = [
+        [problem, *(_cell(experiment, name, problem) for name in experiment.classifiers)]
+        for problem in experiment.problems
+    ]
     if len(rows) > 1:
         # A mean over fewer problems or resamples would look comparable, and would not be.
         means = [
@@ -51,6 +61,8 @@ def report(experiment: Experiment) -> None:
         ]
         rows.append(["Mean", *means])
     title = "Accuracy" if wanted == 1 else f"Accuracy, {wanted} resamples"
+    if experiment.shard:
+        title += f", shard {experiment.shard.number}/{experiment.shard.total}"
     print_table([title, *experiment.classifiers], rows)
 
     if failed := len(experiment.failures):
@@ -58,9 +70,11 @@ def report(experiment: Experiment) -> None:
         raise click.ClickException(f"{failed} of {total} jobs failed, for the reasons above")
 
 
-def _cell(scores: list[float], wanted: int) -> str:
+def _cell(experiment: Experiment, classifier: str, problem: str) -> str:
+    scores, wanted = experiment.scores(classifier, problem), len(experiment.resamples)
     if not scores:
-        return "failed"
+        failed = (job.key[:2] == (classifier, problem) for job, _ in experiment.failures)
+        return "failed" if not experiment.shard or any(failed) else "-"
     return f"{fmean(scores):.4f}" + (
         f" ({len(scores)} of {wanted})" if len(scores) < wanted else ""
     )

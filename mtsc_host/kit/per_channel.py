@@ -19,6 +19,8 @@ from mtsc_host.kit.threads import map_threads, spans, thread_count
 from mtsc_host.parameters import check_choice, make_generator
 
 R = TypeVar("R")
+#: One channel's held-out probabilities, if they were made, and its member's notes.
+ChannelFit = tuple[Floats | None, dict[str, Any]]
 
 CAWPE_POWER = 4
 # Bounds how many channels' probabilities are held at once.
@@ -65,22 +67,26 @@ class PerChannelEnsemble(BaseClassifier):
         """An unfitted classifier for one channel. Its `n_jobs` is set afterwards."""
 
     def _fit(self, X: Cases, y: Ints) -> None:
-        self._fit_members(X, y, estimate=self.weighting == "accuracy" and len(X[0]) > 1)
+        self._fit_members(X, y, estimate=False)
 
     def _fit_held_out(self, X: Cases, y: Ints) -> Floats:
         held_out = self._fit_members(X, y, estimate=True)
         return weighted_vote(held_out, self.channel_weights_)
 
     def _fit_members(self, X: Cases, y: Ints, estimate: bool) -> list[Floats]:
+        return self._weigh(self._fit_channels(X, y, range(len(X[0])), estimate), y)
+
+    def _fit_channels(self, X: Cases, y: Ints, channels: range, estimate: bool) -> list[ChannelFit]:
         check_choice("weighting", self.weighting, ("accuracy", "equal"))
-        deadline, n_channels = Deadline(self.time_limit), len(X[0])
-        seeds = make_generator(self.random_state).integers(2**31 - 1, size=n_channels).tolist()
+        estimate = estimate or (self.weighting == "accuracy" and len(X[0]) > 1)
+        deadline = Deadline(self.time_limit)
+        seeds = make_generator(self.random_state).integers(2**31 - 1, size=len(X[0])).tolist()
         self.priors_ = np.bincount(y) / len(y)
         threads = thread_count(self.n_jobs)
 
         def fit(channel: int, n_jobs: int) -> tuple[Any, Any]:
             # Time that one round of channels leaves unused goes to the later ones.
-            left = n_channels - channel
+            left = channels.stop - channel
             share = 1 / left if n_jobs > 1 else 1 / -(-left // threads)
             member = self._make_member(seeds[channel], deadline.share(share))
             member.n_jobs = n_jobs
@@ -94,36 +100,74 @@ class PerChannelEnsemble(BaseClassifier):
             advance()
             return member, held_out
 
-        with progress.task("Channels", n_channels) as advance:
-            fits = list(self._each_channel(fit, n_channels))
+        with progress.task("Channels", len(channels)) as advance:
+            fits = list(self._each_channel(fit, channels))
         self.members_ = [member for member, _ in fits]
-        held_out = [probabilities for _, probabilities in fits]
+        return [
+            (held_out if estimate else None, getattr(member, "notes_", {}))
+            for member, held_out in fits
+        ]
+
+    def _weigh(self, fits: list[ChannelFit], y: Ints) -> list[Floats]:
+        """Returns the held-out probabilities, or an empty list if none were made."""
+        held_out, n_channels = [part for part, _ in fits if part is not None], len(fits)
         self.channel_accuracies_ = (
-            np.array([accuracy(part, y) for part in held_out]) if estimate else None
+            np.array([accuracy(part, y) for part in held_out]) if held_out else None
         )
         self.channel_weights_ = np.full(n_channels, 1 / n_channels)
         if self.weighting == "accuracy" and self.channel_accuracies_ is not None:
             self.channel_weights_ = cawpe_weights(self.channel_accuracies_)
-        self.notes_ = _merge_notes([getattr(member, "notes_", {}) for member in self.members_])
+        self.notes_ = _merge_notes([notes for _, notes in fits])
         return held_out
 
     def _predict_proba(self, X: Cases) -> Floats:
+        return weighted_vote(self._votes(X, range(len(self.members_))), self.channel_weights_)
+
+    def _votes(self, X: Cases, channels: range) -> Iterator[Floats]:
         def predict(channel: int, n_jobs: int) -> Any:
-            member = self.members_[channel]
+            member = self.members_[channel - channels.start]
             if member is None:
                 return np.tile(self.priors_, (len(X), 1))
             member.n_jobs = n_jobs
             return member.predict_proba(_channel(X, channel))
 
-        return weighted_vote(self._each_channel(predict, len(self.members_)), self.channel_weights_)
+        return self._each_channel(predict, channels)
 
-    def _each_channel(self, work: Callable[[int, int], R], n_channels: int) -> Iterator[R]:
+    def _each_channel(self, work: Callable[[int, int], R], channels: range) -> Iterator[R]:
         """`work(channel, n_jobs)` in order, with threads over the channels or inside one."""
         threads = thread_count(self.n_jobs)
-        whole_rounds = n_channels - n_channels % threads
+        whole_rounds = len(channels) - len(channels) % threads
         for batch in spans(whole_rounds, threads * _ROUNDS_PER_BATCH):
-            yield from map_threads(lambda c: work(c, 1), range(n_channels)[batch], threads)
-        yield from (work(channel, threads) for channel in range(whole_rounds, n_channels))
+            yield from map_threads(lambda c: work(c, 1), channels[batch], threads)
+        yield from (work(channel, threads) for channel in channels[whole_rounds:])
+
+    # A cluster fits and predicts runs of channels on separate copies, and joins them on another.
+
+    @property
+    def divisible(self) -> bool:
+        """Not under one time limit for all channels, nor if a subclass fits or votes its way."""
+        steps = ("fit", "fit_held_out", "predict_proba", "_fit", "_fit_held_out", "_predict_proba")
+        return self.time_limit is None and all(
+            getattr(type(self), step) is getattr(PerChannelEnsemble, step) for step in steps
+        )
+
+    def fit_channels(
+        self, X: Any, y: Any, groups: Any, channels: range, held_out: bool
+    ) -> list[ChannelFit]:
+        with self._fitting(X) as cases:
+            codes = self._learn_labels(y, groups, len(cases))
+            return self._fit_channels(cases, codes, channels, held_out)
+
+    def predict_channels(self, X: Any, channels: range) -> list[Floats]:
+        return list(self._votes(self._prepare(X), channels))
+
+    def join_channels(
+        self, y: Any, fits: list[ChannelFit], predictions: list[Floats]
+    ) -> tuple[Floats | None, Floats]:
+        """The held-out and test probabilities of a whole fit, from an entry for each channel."""
+        held_out = self._weigh(fits, self._learn_labels(y, None, len(y)))
+        train = weighted_vote(held_out, self.channel_weights_) if held_out else None
+        return train, weighted_vote(predictions, self.channel_weights_)
 
 
 class PerChannelClassifier(PerChannelEnsemble):

@@ -1,22 +1,33 @@
 """Where jobs run. Jobs return their results and the driver writes them, so no disk is shared."""
 
-from __future__ import annotations
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import Protocol, TypeAlias
 
-from collections.abc import Generator, Mapping, Sequence
-from typing import TYPE_CHECKING, Protocol
+from mtsc_host.data.problem import Problem
+from mtsc_host.run.job import Job, Outcome
+from mtsc_host.run.limits import Limits
 
-if TYPE_CHECKING:
-    from mtsc_host.data.problem import Problem
-    from mtsc_host.run.job import Job, Outcome
+Task: TypeAlias = tuple[Job, Problem]
+#: Yields each task's job once, in any order, with `run_job(job, problem)`. A job that takes its
+#: worker down yields a `Failure`, and the others go on. Tasks come grouped by problem, largest
+#: first. Taking one loads its problem and claims it from other runs, so take it only to start it.
+Run: TypeAlias = Callable[[Iterator[Task]], Iterator[tuple[Job, Outcome]]]
+
+
+@dataclass(frozen=True)
+class Outline:
+    """What is known of a run before any data is read."""
+
+    #: The registered names of the classifiers to be fitted, in the order of their first jobs.
+    classifiers: tuple[str, ...]
+    most_jobs: int
+    threads: int = 1
+    limits: Limits = field(default_factory=Limits)
 
 
 class Executor(Protocol):
-    def run(
-        self, jobs: Sequence[Job], problems: Mapping[str, Problem]
-    ) -> Generator[tuple[Job, Outcome], None, None]:
-        """Yield each job once, in any order, with `run_job(job, problems[job.problem])`.
-
-        The jobs come grouped by problem, largest first. A job that takes its worker down yields a
-        `Failure`, and the others go on. Closing the generator stops whatever is still running.
-        """
+    def start(self, outline: Outline) -> AbstractContextManager[Run]:
+        """Get ready, for any number of calls of the `Run`. Leaving stops whatever still runs."""
         ...

@@ -9,11 +9,9 @@ import numpy as np
 
 from mtsc_host.arrays import Array, Ints
 from mtsc_host.classifiers import ClassifierSpec, make_classifier
-from mtsc_host.data.dataset import Dataset
 from mtsc_host.data.problem import Problem
 from mtsc_host.errors import MtscError
-from mtsc_host.held_out import cross_validate, fit_held_out
-from mtsc_host.run.memory import watch_memory
+from mtsc_host.run.memory import PeakMemory
 from mtsc_host.run.recording import plain, recorded_name, recorded_parameters, versions
 from mtsc_host.run.stopwatch import stopwatch
 from mtsc_results import Results
@@ -59,6 +57,20 @@ class Failure:
         return cls(f"{type(error).__name__}: {error} ({where})", details)
 
 
+@dataclass(frozen=True)
+class Answers:
+    """A model's probabilities, with a column for each of its classes, and what they took."""
+
+    probabilities: Array
+    versions: dict[str, str]
+    fit_seconds: float
+    predict_seconds: float
+    peak_memory_bytes: int | None
+    held_out: Array | None = None
+    held_out_method: str | None = None
+    held_out_seconds: float | None = None
+
+
 #: The train results, if they were asked for, and then the test results.
 Outcome: TypeAlias = list[Results] | Failure
 
@@ -72,15 +84,17 @@ def run_job(job: Job, problem: Problem) -> Outcome:
 
 
 def _fit_and_predict(job: Job, problem: Problem) -> list[Results]:
+    # This brings scikit-learn, which the driver should not wait for before it starts its workers.
+    from mtsc_host.held_out import cross_validate, fit_held_out
+
     train, test = problem.resample(job.resample, job.scheme)
     model = job.make_model()
-    parameters = recorded_parameters(model)
     groups = {} if train.groups is None else {"groups": train.groups}
     estimates_itself = job.train_file and getattr(model, "held_out_method", None)
-    held_out_seconds = None
+    held_out = method = held_out_seconds = None
 
-    peak_memory = watch_memory()
-    with stopwatch() as watch:
+    memory = PeakMemory()
+    with stopwatch(memory) as watch:
         if estimates_itself:
             held_out, method = fit_held_out(model, train.X, train.y, **groups)
         else:
@@ -88,27 +102,44 @@ def _fit_and_predict(job: Job, problem: Problem) -> list[Results]:
         fit_seconds = watch.lap()
         probabilities = model.predict_proba(test.X)
         predict_seconds = watch.lap()
-        peak_memory_bytes = peak_memory()
+        peak_memory_bytes = memory.growth()
         if job.train_file and not estimates_itself:
             held_out, method = cross_validate(model, train.X, train.y, **groups)
             held_out_seconds = watch.lap()
 
+    answers = Answers(
+        probabilities,
+        versions(job.spec),
+        fit_seconds,
+        predict_seconds,
+        peak_memory_bytes,
+        held_out,
+        method,
+        held_out_seconds,
+    )
+    return as_results(job, problem, model, answers)
+
+
+def as_results(job: Job, problem: Problem, model: Any, answers: Answers) -> list[Results]:
     columns = class_numbers(model.classes_, problem.classes)
+    train_true, test_true = (
+        class_numbers(labels, problem.classes) for labels in resampled_labels(job, problem)
+    )
     test_results = Results(
         classifier=job.classifier,
         dataset=problem.name,
         split="test",
         resample=job.resample,
-        **_split_fields(test, probabilities, columns),
+        **in_header_order(answers.probabilities, columns, test_true, len(problem.classes)),
         classes=problem.classes,
         scheme=job.scheme,
         fingerprint=problem.fingerprint,
-        parameters=parameters,
+        parameters=recorded_parameters(job.make_model()),
         notes=plain(getattr(model, "notes_", {})),
-        versions=versions(job.spec),
-        fit_seconds=fit_seconds,
-        predict_seconds=predict_seconds,
-        peak_memory_bytes=peak_memory_bytes,
+        versions=answers.versions,
+        fit_seconds=answers.fit_seconds,
+        predict_seconds=answers.predict_seconds,
+        peak_memory_bytes=answers.peak_memory_bytes,
     )
     test_results.check()
     if not job.train_file:
@@ -116,13 +147,19 @@ def _fit_and_predict(job: Job, problem: Problem) -> list[Results]:
     train_results = replace(
         test_results,
         split="train",
-        **_split_fields(train, held_out, columns),
+        **in_header_order(np.asarray(answers.held_out), columns, train_true, len(problem.classes)),
         predict_seconds=None,
-        held_out_method=method,
-        held_out_seconds=held_out_seconds,
+        held_out_method=answers.held_out_method,
+        held_out_seconds=answers.held_out_seconds,
     )
     train_results.check()
     return [train_results, test_results]
+
+
+def resampled_labels(job: Job, problem: Problem) -> list[Array]:
+    """Of the job's training and test cases, with no copy of their series."""
+    pooled = np.append(np.asarray(problem.train.y), np.asarray(problem.test.y))
+    return [pooled[rows] for rows in problem.indices(job.resample, job.scheme)]
 
 
 def class_numbers(labels: Any, classes: tuple[str, ...]) -> Ints:
@@ -146,8 +183,3 @@ def in_header_order(
     spread = np.zeros((len(true), n_classes))
     spread[:, columns] = probabilities
     return {"true": true, "predicted": columns[probabilities.argmax(1)], "probabilities": spread}
-
-
-def _split_fields(data: Dataset, probabilities: Array, columns: Ints) -> dict[str, Any]:
-    true = class_numbers(data.y, data.classes)
-    return in_header_order(probabilities, columns, true, len(data.classes))

@@ -8,6 +8,8 @@ from contextlib import ExitStack, contextmanager
 from time import perf_counter
 from typing import Any
 
+from mtsc_host.run.memory import PeakMemory
+
 # Numba holds this lock to compile, and to load code from its disk cache.
 _COMPILING = "numba:compiler_lock"
 
@@ -59,9 +61,22 @@ def untimed() -> Iterator[None]:
 
 
 @contextmanager
-def stopwatch() -> Iterator[Stopwatch]:
-    """Yield a stopwatch that pauses for import statements, numba's compiler and `untimed`."""
+def stopwatch(memory: PeakMemory | None = None) -> Iterator[Stopwatch]:
+    """Yield a stopwatch that pauses for import statements, numba's compiler and `untimed`.
+
+    `memory` pauses for the compiler too, and for a module's first import.
+    """
     watch, plain_import, listening = Stopwatch(), builtins.__import__, False
+
+    def pause(loading: bool = True) -> None:
+        watch.pause()
+        if memory and loading:
+            memory.pause()
+
+    def resume(loading: bool = True) -> None:
+        if memory and loading:
+            memory.resume()
+        watch.resume()
 
     def listen_to_numba() -> None:
         # The host never imports numba, and a plugin may do so as late as the middle of a fit.
@@ -69,17 +84,19 @@ def stopwatch() -> Iterator[Stopwatch]:
         events = sys.modules.get("numba.core.event")
         if not listening and events and hasattr(events, "install_listener"):
             listening = True
-            methods = {"on_start": lambda *_: watch.pause(), "on_end": lambda *_: watch.resume()}
+            methods = {"on_start": lambda *_: pause(), "on_end": lambda *_: resume()}
             listener = type("Pauser", (events.Listener,), methods)()
             listeners.enter_context(events.install_listener(_COMPILING, listener))
 
-    def untimed_import(*args: Any, **kwargs: Any) -> Any:
-        watch.pause()
+    def untimed_import(name: str, *args: Any, **kwargs: Any) -> Any:
+        relative = args[3] if len(args) > 3 else kwargs.get("level")
+        loading = not relative and name not in sys.modules
+        pause(loading)
         try:
-            return plain_import(*args, **kwargs)
+            return plain_import(name, *args, **kwargs)
         finally:
             listen_to_numba()
-            watch.resume()
+            resume(loading)
 
     with ExitStack() as listeners:
         listen_to_numba()

@@ -1,5 +1,10 @@
 import os
 import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -52,16 +57,28 @@ def problem():
 class InProcess:
     """The least that an executor can be."""
 
-    def run(self, jobs, problems):
-        for job in jobs:
-            yield job, run_job(job, problems[job.problem])
+    def __init__(self, before_each=lambda job, problem: None):
+        self.before_each = before_each
+
+    def start(self, outline):
+        return nullcontext(self.run)
+
+    def run(self, tasks):
+        for job, problem in tasks:
+            self.before_each(job, problem)
+            yield job, run_job(job, problem)
+
+
+@pytest.fixture
+def in_process():
+    return InProcess
 
 
 @pytest.fixture
 def run(problem):
-    def call(classifiers, problems=problem, **options):
+    def call(classifiers, problems=problem, results="out", **options):
         defaults = {"resamples": 2, "executor": InProcess()}
-        return run_experiment(classifiers, problems, "out", **(defaults | options))
+        return run_experiment(classifiers, problems, results, **(defaults | options))
 
     return call
 
@@ -81,3 +98,78 @@ def toy_files(problem):
             lines.append(":".join([*(",".join(map(repr, channel)) for channel in case), label]))
         Path(f"data/Toy/Toy_{split}.ts").write_text("\n".join(lines) + "\n")
     return ["-d", "Toy", "--data-dir", "data", "--results", "out"]
+
+
+@pytest.fixture
+def wait_for():
+    def wait(condition):
+        # Counted in looks, so that time spent suspended is not.
+        for _ in range(12000):
+            if found := condition():
+                return found
+            time.sleep(0.02)
+        pytest.fail("gave up waiting")
+
+    return wait
+
+
+@pytest.fixture
+def hanging(wait_for):
+    """Wait for a faulty job to hang, and return a function that says if its process has ended."""
+
+    def has_ended(pid):
+        try:
+            return "State:\tZ" in Path(f"/proc/{pid}/status").read_text()
+        except OSError:
+            return True
+
+    def wait():
+        pid = wait_for(lambda: Path("log").read_text().partition("hanging ")[2].split())[0]
+        assert not has_ended(pid)
+        return lambda: has_ended(pid)
+
+    return wait
+
+
+@pytest.fixture
+def mend():
+    """Makes the faulty classifier behave, in every process."""
+    return Path("log.mended").touch
+
+
+@pytest.fixture
+def spawn():
+    """Start Python in the background, until the test ends."""
+
+    def start(*arguments, prepare=lambda: None, **options):
+        def in_child():
+            # A test run in the background would pass on its own deafness to Ctrl-C.
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+            prepare()
+
+        options.setdefault("stderr", subprocess.PIPE)
+        command = [sys.executable, *arguments]
+        process = stack.enter_context(
+            subprocess.Popen(command, text=True, preexec_fn=in_child, **options)
+        )
+        stack.callback(process.kill)
+        return process
+
+    with ExitStack() as stack:
+        yield start
+
+
+@pytest.fixture
+def predictions():
+    """Of every file in a folder. Anything there but whole results files is an error."""
+
+    def read_all(folder):
+        files = (path for path in Path(folder).rglob("*") if path.is_file())
+        found = {path.relative_to(folder): read_results(path) for path in files}
+        assert found
+        return {
+            path: (r.true.tolist(), r.predicted.tolist(), r.probabilities.tolist(), r.parameters)
+            for path, r in found.items()
+        }
+
+    return read_all

@@ -1,15 +1,20 @@
+from dataclasses import replace
 from pathlib import Path
 
+import click
 import pytest
 from click.testing import CliRunner
 
+from mtsc_host.classifiers import ClassifierSpec
 from mtsc_host.cli import demo
 from mtsc_host.cli.main import main
 from mtsc_host.cli.run import report
 from mtsc_host.cli.table import print_table
 from mtsc_host.data.synthetic import demo_problems
 from mtsc_host.registry import Plugin, Registry
-from mtsc_host.run import experiment
+from mtsc_host.run import driver, experiment
+from mtsc_host.run.job import Failure, Job
+from mtsc_host.run.shards import Shard
 from mtsc_results import find_results
 
 
@@ -18,7 +23,7 @@ def mtsc(*arguments):
 
 
 def test_run(toy_files, read, monkeypatch):
-    monkeypatch.setattr(experiment, "_SECONDS_BETWEEN_LINES", 0)
+    monkeypatch.setattr(driver, "_SECONDS_BETWEEN_LINES", 0)
     asked = ["-c", "centroid(sharpness=2,note=x)", "-c", "faulty(note=raises)", "--resamples", "2"]
     result = mtsc("run", *asked, *toy_files, "--train-files", "--jobs", "1")
     name = "centroid(note='x',sharpness=2)"
@@ -40,6 +45,11 @@ def test_run(toy_files, read, monkeypatch):
         (["-c", "centroid", "-d", "Toy,Tyo"], "Tyo"),
         (["-c", "centroid", "--results", "log"], "is a file"),
         (["-c", "centroid", "--results", "log/out"], "log"),
+        (["-c", "centroid", "--memory-limit", "8"], "like 8GB"),
+        (["-c", "centroid", "--time-limit", "1:30"], "like 90s"),
+        (["-c", "centroid", "--shard", "0/4"], "I from 1 to N"),
+        (["-c", "centroid", "--scheduler", "tcp://127.0.0.1:1", "--jobs", "1"], "only one"),
+        (["-c", "centroid", "--scheduler", ""], "not a scheduler file or an address"),
     ],
 )
 def test_mistakes_get_a_message(toy_files, fits, arguments, message):
@@ -58,6 +68,16 @@ def test_an_incomplete_column_has_no_mean(capsys):
         "Q         0.5000  failed",
         "Mean      0.7500       -",
     ]
+
+
+def test_a_shards_table_calls_no_other_shards_job_failed(capsys):
+    failures = [(Job(ClassifierSpec("b"), "P", 0), Failure("no"))]
+    done = experiment.Experiment(list("abc"), ["P"], [0], {("a", "P", 0): 1.0}, 1, failures)
+    with pytest.raises(click.ClickException):
+        report(replace(done, shard=Shard(2, 3)))
+    header, row = capsys.readouterr().out.splitlines()
+    assert header.startswith("Accuracy, shard 2/3")
+    assert row.split() == ["P", "1.0000", "failed", "-"]
 
 
 def test_names_in_a_table_stay_text(capsys):

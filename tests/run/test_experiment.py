@@ -1,11 +1,14 @@
+import gc
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from mtsc_host import MtscError, make_classifier
+from mtsc_host import MtscError, Problem, make_classifier, write_ts
+from mtsc_host.classifiers import split_specs
 from mtsc_host.registry import installed
+from mtsc_host.run import experiment, sets
 from mtsc_host.run.recording import plain
 
 FOLDER = Path("out/centroid/Predictions/Toy")
@@ -174,3 +177,47 @@ def test_recorded_values_are_plain_and_repeatable():
         "model": {"Other": {"note": "", "random_state": None, "sharpness": 1.0}},
     }
     assert plain(object()) == "<object object>"
+
+
+def test_the_bake_off_is_named():
+    classifiers = split_specs(sets.BAKE_OFF_CLASSIFIERS)
+    assert len({spec.name for spec in classifiers}) == 16
+    problems = experiment._problem_sources(["bake-off", Path("bake-off")])
+    assert (len(set(problems)), problems[-1]) == (27, Path("bake-off"))
+    assert "EigenWorms" in problems
+    assert "JapaneseVowels" not in problems
+
+
+def test_a_set_stands_for_its_members(run, toy_files, monkeypatch):
+    monkeypatch.setattr("mtsc_host.run.experiment.BAKE_OFF_CLASSIFIERS", "other,centroid")
+    monkeypatch.setattr("mtsc_host.run.experiment.bake_off_problems", lambda: ["Toy"])
+    done = run("centroid,bake-off", "bake-off", data_dir="data")
+    assert (done.classifiers, done.problems, done.n_run) == (["centroid", "other"], ["Toy"], 4)
+
+
+@pytest.fixture
+def three_sizes(problem, monkeypatch):
+    monkeypatch.setattr("mtsc_host.run.shelf._SPARE_BYTES", 0)
+    for name, repeats in (("Mid", 2), ("Big", 3), ("Small", 1)):
+        for split, data in (("TRAIN", problem.train), ("TEST", problem.test)):
+            write_ts(replace(data, X=np.tile(data.X, repeats)), f"{name}_{split}.ts")
+    return ["Mid", "Big", "Small"]
+
+
+def test_large_problems_go_first_and_one_is_held_at_a_time(run, in_process, three_sizes):
+    def look(job, problem):
+        alive = (item for item in gc.get_objects() if type(item) is Problem)
+        seen.append([item.name for item in alive if item.name in three_sizes])
+
+    seen = []
+    run("centroid", three_sizes, resamples=1, executor=in_process(look))
+    assert seen == [["Big"], ["Mid"], ["Small"]]
+
+
+def test_data_that_changes_during_a_run_stops_it(run, in_process, three_sizes):
+    swap = in_process(
+        lambda *_: Path("Small_TEST.ts").write_text(Path("Small_TRAIN.ts").read_text())
+    )
+    with pytest.raises(MtscError, match="Small has changed since the run began"):
+        run("centroid", three_sizes, executor=swap)
+    assert len(snapshot()) == 4

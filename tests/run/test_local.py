@@ -1,28 +1,12 @@
 import signal
 import subprocess
 import sys
-import time
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses /proc and signals")
-
-
-def wait_for(condition):
-    for _ in range(6000):
-        if found := condition():
-            return found
-        time.sleep(0.01)
-    pytest.fail("gave up waiting")
-
-
-def is_running(pid):
-    try:
-        return "State:\tZ" not in Path(f"/proc/{pid}/status").read_text()
-    except OSError:
-        return False
 
 
 def test_workers_give_the_same_results(run, read, problem):
@@ -56,28 +40,28 @@ def test_failing_jobs_do_not_stop_the_rest(run, capfd):
 
 @linux_only
 @pytest.mark.parametrize(("note", "name"), [("holds_the_gil", "SIGKILL"), ("hangs", "SIGINT")])
-def test_a_killed_run_leaves_no_worker_and_resumes(run, toy_files, fits, monkeypatch, note, name):
+def test_a_killed_run_leaves_no_worker_and_resumes(
+    run, toy_files, fits, spawn, hanging, wait_for, mend, predictions, note, name
+):
     spec = f"faulty(note={note})"
-    command = ["-m", "mtsc_host", "run", "-c", spec, "--resamples", "3", "--jobs", "1", *toy_files]
-    with subprocess.Popen(
-        [sys.executable, *command],
-        stderr=subprocess.PIPE,
-        # A test run in the background would pass on its own deafness to Ctrl-C.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as driver:
-        try:
-            worker = wait_for(lambda: Path("log").read_text().partition("hanging ")[2].strip())
-            wait_for(lambda: list(Path("out").rglob("testResample0.csv")))
-            assert is_running(worker)
-            driver.send_signal(signal.Signals[name])
-            wait_for(lambda: not is_running(worker))
-            assert b"Traceback" not in driver.communicate()[1]
-        finally:
-            driver.kill()
+    options = ["-c", spec, "--resamples", "3", "--jobs", "1", *toy_files]
+    driver = spawn("-m", "mtsc_host", "run", *options)
+    has_ended = hanging()
+    driver.send_signal(signal.Signals[name])
+    wait_for(has_ended)
+    assert "Traceback" not in driver.communicate()[1]
     fits()
-    monkeypatch.setenv("TOY_MENDED", "1")
+    mend()
     run(spec, "data/Toy", resamples=3)
     assert fits() == ["Faulty 1", "Faulty 2"]
+    run(spec, "data/Toy", results="clean", resamples=3)
+    assert predictions("out") == predictions("clean")
+
+
+def test_the_driver_starts_its_workers_before_its_own_slow_imports():
+    check = "import sys, mtsc_host.run.experiment, mtsc_host.run.local; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", check], text=True).split()
+    assert {"sklearn", "scipy", "numba", "distributed"}.isdisjoint(modules)
 
 
 def test_a_script_needs_no_main_guard(toy_files):

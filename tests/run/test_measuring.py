@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from mtsc_host.run import stopwatch
-from mtsc_host.run.memory import watch_memory
+from mtsc_host.run.memory import PeakMemory
 
 LATE_NUMBA = """
 from mtsc_host.run import stopwatch
@@ -69,6 +69,27 @@ def test_imports_and_overlapping_pauses_are_left_out(monkeypatch):
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can reset the peak")
 def test_each_job_has_its_own_peak():
     for megabytes in (120, 40):
-        peak = watch_memory()
+        peak = PeakMemory().growth
         np.ones(megabytes * 2**20, np.uint8)
         assert peak() / 2**20 == pytest.approx(megabytes, abs=15)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can reset the peak")
+def test_the_compiler_and_first_imports_are_no_part_of_a_peak():
+    from numba.core.compiler_lock import global_compiler_lock
+
+    def megabytes(count):
+        return np.ones(count * 2**20, np.uint8)
+
+    Path("site/big_to_import.py").write_text("table = b'x' * (50 * 2**20)")
+    memory = PeakMemory()
+    with stopwatch.stopwatch(memory):
+        held = [megabytes(40)]
+        with global_compiler_lock:
+            megabytes(150)
+            held.append(megabytes(50))
+        import big_to_import  # noqa: F401
+
+        held.append(megabytes(40))
+    del sys.modules["big_to_import"]
+    assert memory.growth() / 2**20 == pytest.approx(80, abs=15)

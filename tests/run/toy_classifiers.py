@@ -2,12 +2,23 @@
 
 import ctypes
 import os
+import subprocess
+import sys
 import time
 from pathlib import Path
 
 import numpy as np
 
 from mtsc_host import BaseClassifier, make_classifier
+from mtsc_host.kit.per_channel import PerChannelClassifier
+
+HOARD_BYTES = 600 * 10**6
+_kept = []
+
+
+def _hang_until(condition):
+    while not condition():
+        time.sleep(0.02)
 
 
 def log(line):
@@ -59,7 +70,8 @@ class Faulty(Centroid):
 
     def _predict_proba(self, X):
         probabilities = super()._predict_proba(X)
-        match self.note if self.random_state == 1 and not os.environ.get("TOY_MENDED") else "":
+        mended = Path(os.environ["TOY_LOG"] + ".mended")
+        match self.note if self.random_state == 1 and not mended.exists() else "":
             case "raises":
                 raise RuntimeError("out of luck")
             case "quits":
@@ -80,11 +92,41 @@ class Faulty(Centroid):
                 os.write(1, b"more chatter\n")
             case "hangs":
                 log(f"hanging {os.getpid()}")
-                time.sleep(120)
+                _hang_until(mended.exists)
+            case "hoards":
+                _kept.append(b"x" * HOARD_BYTES)
+                _hang_until(mended.exists)
+            case "has_a_child_that_hoards":
+                script = f"hoard = b'x' * {HOARD_BYTES}; input()"
+                subprocess.run([sys.executable, "-c", script], stdin=os.pipe()[0])
             case "holds_the_gil":
                 log(f"hanging {os.getpid()}")
-                ctypes.PyDLL(None).sleep(120)
+                ctypes.PyDLL(None).sleep(1200)
         return probabilities
+
+
+class Leaky(Centroid):
+    """Leaves half a hoard behind. Any later job in the process waits to be stopped."""
+
+    def _fit(self, X, y):
+        _kept.append(b"x" * (HOARD_BYTES // 2))
+        _hang_until(lambda: len(_kept) == 1)
+        super()._fit(X, y)
+
+
+class Member(Centroid):
+    """Its answers and its notes depend on its seed."""
+
+    def _fit(self, X, y):
+        super()._fit(X, y)
+        self.means_ += np.random.default_rng(self.random_state).normal(size=self.means_.shape) / 9
+        self.notes_ = {"seed": self.random_state, "groups": self.groups_ is not None}
+        log(f"parent {os.getppid()}")
+
+
+class Channels(PerChannelClassifier):
+    def _make_member(self, seed, time_limit):
+        return Member(random_state=seed)
 
 
 class Ensemble(BaseClassifier):

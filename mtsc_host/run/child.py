@@ -1,6 +1,7 @@
-"""A local worker process: pickled jobs arrive on standard input, and outcomes leave on its output.
+"""A slot's process: pickled jobs arrive on standard input, and outcomes leave on its output.
 
-The driver runs this module by name, so a user's script needs no `if __name__ == "__main__"`.
+A slot runs this module by name, so a user's script needs no `if __name__ == "__main__"`. The
+arguments are classifiers to import while the first job is awaited.
 """
 
 import ctypes
@@ -10,6 +11,7 @@ import signal
 import sys
 import threading
 import traceback
+from contextlib import suppress
 from io import BufferedReader, BufferedWriter
 from queue import SimpleQueue
 from typing import Any
@@ -24,8 +26,16 @@ def main() -> None:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     requests, replies = _take_over_streams()
     # Imported here, so that what a library prints on import cannot reach the driver's pipe.
+    from mtsc_host.run.channels import Part, run_part
     from mtsc_host.run.job import run_job
 
+    def reply(message: object) -> None:
+        sys.stdout.flush()
+        pickle.dump(message, replies, pickle.HIGHEST_PROTOCOL)
+        replies.flush()
+
+    for name in sys.argv[1:]:
+        _import_classifier(name)
     inbox: SimpleQueue[Any] = SimpleQueue()
     threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
     problem = None
@@ -33,10 +43,16 @@ def main() -> None:
         job, new_problem = inbox.get()
         problem = new_problem or problem
         assert problem is not None
-        outcome = run_job(job, problem)
-        sys.stdout.flush()
-        pickle.dump(outcome, replies, pickle.HIGHEST_PROTOCOL)
-        replies.flush()
+        _import_classifier(job.spec.name)
+        reply("started")  # The job's limits count from here.
+        reply(run_part(job, problem) if isinstance(job, Part) else run_job(job, problem))
+
+
+def _import_classifier(name: str) -> None:
+    from mtsc_host.registry import installed
+
+    with suppress(Exception, SystemExit):  # Its jobs report this.
+        installed().classifiers.load(name)
 
 
 def _take_over_streams() -> tuple[BufferedReader, BufferedWriter]:

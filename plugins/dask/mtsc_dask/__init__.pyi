@@ -1,0 +1,1 @@
+from .executor import DaskExecutor as DaskExecutor
