@@ -37,7 +37,7 @@ def draw_search(trace: Sequence[Trial], winner: Settings, axes: Any) -> Any:
         except ImportError:
             raise MtscError("drawing needs matplotlib: `pip install matplotlib`") from None
         axes = pyplot.figure(layout="constrained").add_subplot(projection="3d")
-    worst = max(trial.error for trial in trace) or 1
+    worst = max((trial.error for trial in trace if trial.error < 1), default=1) or 1
     for reduction in dict.fromkeys(trial.reduction for trial in trace):
         rows = np.array([(*t[:3], t.error) for t in trace if t.reduction == reduction]).T
         style = {"marker": _MARKERS[reduction], "label": reduction, "depthshade": False}
@@ -45,5 +45,7 @@ def draw_search(trace: Sequence[Trial], winner: Settings, axes: Any) -> Any:
     axes.scatter(*winner[:3], s=220, facecolors="none", edgecolors="red", label="chosen")
     axes.set(xlabel="window", ylabel="paa", zlabel="alphabet")
     axes.legend(loc="upper left")
-    axes.figure.colorbar(points, ax=axes, label="Cross-validation error", shrink=0.7, pad=0.1)
+    axes.figure.colorbar(
+        points, ax=axes, extend="max", label="Cross-validation error", shrink=0.7, pad=0.1
+    )
     return axes
