@@ -63,26 +63,22 @@ class Quantiles:
         return len(self.scaling_.centre) * int(self.intervals_[:, 3].sum())
 
     def _by_block(self, X: Floats, use: Callable[[slice, Floats32], None]) -> None:
-        """Call `use` with each span of cases and its (features, cases)."""
-        size = LANES * max(_VALUES_AT_ONCE // (LANES * X[0].size), 1)
-        map_threads(lambda span: use(span, self._block(X[span])), spans(len(X), size), self.n_jobs)
+        """Call `use` with each span of up to 16 cases and its (features, cases)."""
+        _, n_channels, length = X.shape
 
-    def _block(self, X: Floats) -> Floats32:
-        n_cases, n_channels, length = X.shape
-        n_vectors, lanes = -(-n_cases // LANES), min(n_cases, LANES)
-        series = np.zeros((n_channels, n_vectors * lanes, length))
-        series[:, :n_cases] = standardised(X, self.scaling_).swapaxes(0, 1)
-        series = series.reshape(-1, lanes, length)
-        features = aligned_zeros((len(series), self._n_features // n_channels, LANES))
-        room = aligned_zeros(length * LANES)
-        for some in spans(len(series), max(_VALUES_AT_ONCE // (LANES * length), 1)):
-            parts = representations(series[some])
-            rows = aligned_zeros((len(parts[0]), len(parts), length, LANES))
-            for index, part in enumerate(parts):
-                rows[:, index, : part.shape[2], :lanes] = part.swapaxes(1, 2)
-            _quantiles(rows, self.intervals_, room, features[some])
-        by_feature = features.reshape(n_channels, n_vectors, -1, LANES).swapaxes(1, 2)
-        return by_feature.reshape(self._n_features, -1)[:, :n_cases]
+        def run(span: slice) -> None:
+            cases, count = standardised(X[span], self.scaling_), span.stop - span.start
+            features = aligned_zeros((n_channels, self._n_features // n_channels, LANES))
+            room = aligned_zeros(length * LANES)
+            for channels in spans(n_channels, max(1, _VALUES_AT_ONCE // (LANES * length))):
+                parts = representations(cases[:, channels])
+                rows = aligned_zeros((parts[0].shape[1], len(parts), length, LANES))
+                for index, part in enumerate(parts):
+                    rows[:, index, : part.shape[2], :count] = part.transpose(1, 2, 0)
+                _quantiles(rows, self.intervals_, room, features[channels])
+            use(span, features.reshape(-1, LANES)[:, :count])
+
+        map_threads(run, spans(len(X), LANES), self.n_jobs)
 
 
 class QuantTransformer(Quantiles, BaseTransformer):
@@ -112,9 +108,9 @@ class QuantTransformer(Quantiles, BaseTransformer):
 @jit(allocates=False)
 def _quantiles(rows: Floats32, intervals: Ints, room: Floats32, out: Floats32) -> None:
     feature = 0
-    for vector in range(len(rows)):
+    for channel in range(len(rows)):
         for interval in intervals:
-            values, start = rows[vector, interval[0]], interval[1]
+            values, start = rows[channel, interval[0]], interval[1]
             length, count = interval[2], interval[3]
             total = splat(np.float32(0), LANES)
             for t in range(length):
