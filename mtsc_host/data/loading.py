@@ -23,7 +23,7 @@ def load(
     source = Path(path).expanduser() if isinstance(path, str | PathLike) else path
     if isinstance(source, Path) and not source.exists():
         raise InputError(source, None, "there is no such file")
-    name = format or _choose(source, registry)
+    name = format or choose_loader(source, registry)
     read = registry.loaders.load(name)
     try:
         inspect.signature(read).bind(source, **options)
@@ -35,7 +35,7 @@ def load(
     return data
 
 
-def _choose(source: object, registry: Registry) -> str:
+def choose_loader(source: object, registry: Registry) -> str:
     if isinstance(source, Path):
         suffixes = ["/" if source.is_dir() else source.suffix.lower()]
         subject = str(source)

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from mtsc_host.data import labels
 from mtsc_host.data.dataset import Dataset
 from mtsc_host.errors import MtscError
+from mtsc_host.files import replacing
 
 
 def write_ts(data: Dataset, path: str | PathLike[str], name: str | None = None) -> None:
@@ -19,12 +19,11 @@ def write_ts(data: Dataset, path: str | PathLike[str], name: str | None = None) 
         raise MtscError(f"cannot write {path}: a .ts file needs cases, each with values")
     for label in data.classes:
         labels.checked(path, None, label)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".draft-", dir=path.parent) as folder:
-        draft = Path(folder, path.name)
-        with draft.open("w", encoding="utf-8", errors="replace", newline="\n") as file:
-            file.writelines(_lines(data, name or path.stem))
-        draft.replace(path)
+    with (
+        replacing(path) as draft,
+        draft.open("w", encoding="utf-8", errors="replace", newline="\n") as file,
+    ):
+        file.writelines(_lines(data, name or path.stem))
 
 
 def _lines(data: Dataset, name: str) -> Iterator[str]:

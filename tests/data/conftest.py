@@ -27,9 +27,9 @@ def read(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def refuses(read):
-    def check(suffix, content, line, cause):
+    def check(suffix, content, line, cause, **options):
         with pytest.raises(InputError) as caught:
-            read(suffix, content)
+            read(suffix, content, **options)
         assert f"data{suffix}, line {line}: " in str(caught.value)
         assert cause in caught.value.cause
 

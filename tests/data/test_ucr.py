@@ -77,7 +77,7 @@ def test_a_comma_that_may_group_thousands_needs_the_option(read, refuses):
     ],
 )
 def test_refusals_name_line_and_cause(refuses, content, line, cause):
-    refuses(".tsv", content, line, cause)
+    refuses(".tsv", content, line, cause, format="ucr")
 
 
 def test_pandas_column_numbers_are_told_from_a_case_that_counts(read):

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from mtsc_host import Dataset, MtscError
-from mtsc_recordings.output import PathLike
+from mtsc_host.files import PathLike
 from mtsc_recordings.table_writer import write_table
 
 _CHANNELS = ("acc_x", "acc_y", "acc_z", "gyro")

@@ -116,7 +116,7 @@ def as_dataset(data: object, options: dict[str, Any], trained: Reading | None = 
         return data
     source = Path(data).expanduser() if isinstance(data, str) else data
     if trained and (not isinstance(source, Path) or source.exists()):
-        loader = options.get("format") or loading._choose(source, installed())
+        loader = options.get("format") or loading.choose_loader(source, installed())
         if loader in {entry.name for entry in plugin.mtsc_loaders()}:
             options["trained"] = trained
     return load(source, **options)

@@ -11,9 +11,9 @@ import numpy as np
 from mtsc_host import Dataset, progress, series
 from mtsc_host.arrays import Floats, Labels
 from mtsc_host.data import labels
+from mtsc_host.files import PathLike, replacing
 from mtsc_recordings.fitting import MOST_CLASSES, describe
 from mtsc_recordings.model import Model, ids_of
-from mtsc_recordings.output import PathLike, replacing
 from mtsc_recordings.reading.recordings import listed
 from mtsc_recordings.scores import score
 

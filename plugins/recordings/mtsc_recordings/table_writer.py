@@ -5,8 +5,8 @@ import csv
 import numpy as np
 
 from mtsc_host import Dataset
+from mtsc_host.files import PathLike, replacing
 from mtsc_recordings.model import ids_of
-from mtsc_recordings.output import PathLike, replacing
 
 
 def write_table(data: Dataset, path: PathLike, interval: float = 1) -> None:

@@ -2,9 +2,9 @@
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from mtsc_host.files import PathLike, replacing
 from mtsc_recordings.explaining import figures
 from mtsc_recordings.explaining.findings import Findings
-from mtsc_recordings.output import PathLike, replacing
 
 _WIDE, _HALF = 9.6, 4.7
 _MOST_CLASSES = 40

@@ -15,11 +15,11 @@ from sklearn.base import BaseEstimator
 
 from mtsc_host import InputError, MtscError
 from mtsc_host.arrays import Array
+from mtsc_host.files import PathLike, replacing
 from mtsc_host.first_party import PLUGINS
 from mtsc_host.registry import installed
 from mtsc_recordings import archives
 from mtsc_recordings.model import Model
-from mtsc_recordings.output import PathLike, replacing
 from mtsc_recordings.reading.recordings import Reading
 from mtsc_recordings.saving.classes import trusted_packages
 from mtsc_recordings.saving.codec import Encoder, decode
