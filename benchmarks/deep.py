@@ -92,11 +92,12 @@ def aeon(name: str, X: Any, y: Any, threads: int, device: str) -> float:
     return float(np.diff(marks)[2::2].min()) * copies
 
 
-def step_memory(name: str, problem: str) -> str:
+def step_memory(name: str, problem: str, n_cases: int | None) -> str:
     """One training step and the pass for the statistics, on noise of the problem's shape."""
     from mtsc_host import make_classifier
 
     *shape, n_classes = SHAPES[problem]
+    shape[0] = n_cases or shape[0]
     X, y = np.random.default_rng(0).normal(size=shape), np.arange(shape[0]) % n_classes
     model = make_classifier(name, random_state=0).set_params(time_limit=0, device="cpu")
     if name == "inceptiontime":  # At these sizes the networks take turns.
@@ -143,9 +144,10 @@ def main() -> None:
     parser.add_argument("--device", default="cpu", choices=["cpu", "cuda"])
     parser.add_argument("--eager", action="store_true", help="compare with plain PyTorch")
     parser.add_argument("--memory", choices=SHAPES, help="the first classifier's, at this shape")
+    parser.add_argument("--cases", type=int, help="with --memory, this many cases instead")
     args = parser.parse_args()
     if args.memory:
-        print(step_memory(args.classifiers[0], args.memory))
+        print(step_memory(args.classifiers[0], args.memory, args.cases))
         return
     with tempfile.TemporaryDirectory() as folder:
         for index, problem in enumerate(args.problems):

@@ -90,7 +90,9 @@ class DeepClassifier(BaseClassifier):
 
     def _predict_proba(self, X: Floats) -> Floats:
         logits = self._network().logits
-        return self._mean_over_networks(X, logits, lambda z: softmax(z.astype(float), axis=1))
+        return self._mean_over_networks(
+            X, logits, finish=lambda z: softmax(z.astype(float), axis=1)
+        )
 
     def _scaled(self, X: Floats) -> Floats32:
         """As (cases, time, channels)."""
@@ -103,6 +105,7 @@ class DeepClassifier(BaseClassifier):
         self,
         X: Floats,
         function: Callable[[Layers, Tensor], Tensor],
+        per_class: tuple[int, ...] = (),
         finish: Callable[[Floats32], Any] = np.asarray,
     ) -> Floats:
         network, device = self._network(), choose_device(self.device, required=False)
@@ -116,11 +119,12 @@ class DeepClassifier(BaseClassifier):
                 for name, values in arrays.items()
             }
 
-        def predict(cases: slice) -> Floats:
+        def predict(cases: slice) -> None:
             x = torch.from_numpy(self._scaled(X[cases])).to(device)
-            outputs = (finish(function(layers, x).cpu().numpy()) for layers in members)
-            return sum(outputs, np.zeros(1)) / len(members)
+            for layers in members:
+                out[cases] += finish(function(layers, x).cpu().numpy()) / len(members)
 
+        out = np.zeros((len(X), len(self.classes_), *per_class))
         with settled(device, gradients=False):
             members = [
                 network.layers(
@@ -129,4 +133,5 @@ class DeepClassifier(BaseClassifier):
                 for index in range(len(self.loss_history_))
             ]
             batches = spans(len(X), max(1, _POINTS_AT_ONCE[device.type] // X.shape[2]))
-            return np.concatenate(map_settled(predict, batches, device, thread_count(self.n_jobs)))
+            map_settled(predict, batches, device, thread_count(self.n_jobs))
+        return out

@@ -50,7 +50,7 @@ class PooledClassifier(DeepClassifier):
         Time runs over `length_` points, to which cases of unequal lengths are stretched.
         """
         cases: Any = self._prepare(X)
-        return self._mean_over_networks(cases, self._network().class_maps)
+        return self._mean_over_networks(cases, self._network().class_maps, (self.length_,))
 
     def explain(self, X: Any) -> Explanation:
         """The map of each case's predicted class, at the case's own length."""

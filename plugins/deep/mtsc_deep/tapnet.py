@@ -21,9 +21,10 @@ LSTM_WIDTH, HIDDEN_WIDTH, EMBEDDING_WIDTH, ATTENTION_WIDTH = 128, 500, 300, 128
 LEAKY = 0.01
 #: One group's activations for more time points than this are too large to hold, even for a moment.
 MOST_POINTS = 900_000
-#: Then the cases go through in chunks of about this many points.
-CHUNK_POINTS = 2**14
-#: The LSTM always takes chunks, and larger ones, since only its cases can run side by side.
+#: Then the cases go through in chunks of about this many points. Smaller ones would come from
+#: glibc's heap, where the little that each leaves behind strands a whole block.
+CHUNK_POINTS = 2**18
+#: The LSTM always takes chunks, since it needs nothing from the other cases.
 LSTM_POINTS = 2**17
 
 
