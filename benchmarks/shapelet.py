@@ -1,36 +1,29 @@
 """gRSF beside wildboar's, and RDST and STC beside aeon's: fit plus predict.
 
-aeon's STC takes hours over the core problems, so `stc` gives both sides a twentieth of the
-candidates and trees. `stc-full` is the default size, and `rdst-fifth` has 2,000 shapelets.
+aeon's STC would take hours, so both sides get the first channel, a twentieth of the candidates and
+trees, and make the training estimate that a channel's weight needs.
 """
 
 import statistics
-import sys
-from collections.abc import Callable
 from typing import Any
 
 import harness
 import numpy as np
 
+STC_TWENTIETH = "stc(n_candidates=500,n_trees=10)"
 
-class PerChannel:
-    """A peer's univariate classifiers, each fitted with its training estimate on every channel."""
 
-    def __init__(self, *makers: Callable[[], Any]) -> None:
-        self.makers = makers
+class FirstChannel:
+    """Fits one channel by the model's method that also returns a training estimate."""
+
+    def __init__(self, model: Any, method: str) -> None:
+        self.model, self.method = model, method
 
     def fit(self, X: Any, y: Any) -> None:
-        self.classes, self.members = np.unique(y), []
-        for make in self.makers:
-            for channel in range(X.shape[1]):
-                model = make()
-                held_out = model.fit_predict_proba(X[:, [channel]], y)
-                weight = np.mean(self.classes[held_out.argmax(axis=1)] == y) ** 4
-                self.members.append((model, channel, weight))
+        getattr(self.model, self.method)(np.ascontiguousarray(X[:, :1]), y)
 
     def predict(self, X: Any) -> Any:
-        votes = [w * model.predict_proba(X[:, [channel]]) for model, channel, w in self.members]
-        return self.classes[np.sum(votes, axis=0).argmax(axis=1)]
+        return self.model.predict(np.ascontiguousarray(X[:, :1]))
 
 
 def ours(spec: str, n_jobs: int) -> Any:
@@ -39,24 +32,10 @@ def ours(spec: str, n_jobs: int) -> Any:
     return make_classifier(spec, random_state=0, n_jobs=n_jobs)
 
 
-def wildboar_forest(metric: str, n_jobs: int) -> Any:
+def _wildboar(metric: str) -> Any:
     from wildboar.ensemble import ShapeletForestClassifier
 
-    return ShapeletForestClassifier(n_shapelets=10, metric=metric, random_state=0, n_jobs=n_jobs)
-
-
-def aeon_rdst(n_shapelets: int, n_jobs: int) -> Any:
-    from aeon.classification.shapelet_based import RDSTClassifier
-
-    return RDSTClassifier(n_shapelets, random_state=0, n_jobs=n_jobs)
-
-
-def aeon_stc(n_candidates: int, n_trees: int) -> Any:
-    from aeon.classification.shapelet_based import ShapeletTransformClassifier
-    from aeon.classification.sklearn import RotationForestClassifier
-
-    forest = RotationForestClassifier(n_trees)
-    return ShapeletTransformClassifier(n_candidates, estimator=forest, random_state=0)
+    return ShapeletForestClassifier(n_shapelets=10, metric=metric, random_state=0, n_jobs=1)
 
 
 def grsf(n_jobs: int) -> Any:
@@ -64,7 +43,7 @@ def grsf(n_jobs: int) -> Any:
 
 
 def wildboar(n_jobs: int) -> Any:
-    return wildboar_forest("euclidean", n_jobs)
+    return _wildboar("euclidean")
 
 
 def grsf_normalised(n_jobs: int) -> Any:
@@ -72,76 +51,81 @@ def grsf_normalised(n_jobs: int) -> Any:
 
 
 def wildboar_scaled(n_jobs: int) -> Any:
-    return wildboar_forest("scaled_euclidean", n_jobs)
+    return _wildboar("scaled_euclidean")
 
 
 def rdst(n_jobs: int) -> Any:
     return ours("rdst", n_jobs)
 
 
-def aeon(n_jobs: int) -> Any:
-    return aeon_rdst(10_000, n_jobs)
+def aeon_rdst(n_jobs: int) -> Any:
+    from aeon.classification.shapelet_based import RDSTClassifier
 
-
-def rdst_fifth(n_jobs: int) -> Any:
-    return ours("rdst(n_shapelets=2000)", n_jobs)
-
-
-def aeon_fifth(n_jobs: int) -> Any:
-    return aeon_rdst(2000, n_jobs)
+    return RDSTClassifier(random_state=0)
 
 
 def stc(n_jobs: int) -> Any:
-    return ours("stc(n_candidates=500,n_trees=10)", n_jobs)
-
-
-def aeon_twentieth(n_jobs: int) -> Any:
-    return PerChannel(lambda: aeon_stc(500, 10))
-
-
-def stc_full(n_jobs: int) -> Any:
     return ours("stc", n_jobs)
 
 
-def aeon_full(n_jobs: int) -> Any:
-    return PerChannel(lambda: aeon_stc(10_000, 200))
+def small_stc(n_jobs: int) -> Any:
+    return FirstChannel(ours(STC_TWENTIETH, n_jobs), "fit_held_out")
 
 
-PAIRS = {
-    "grsf": (grsf, wildboar),
-    "grsf-normalised": (grsf_normalised, wildboar_scaled),
-    "rdst": (rdst, aeon),
-    "rdst-fifth": (rdst_fifth, aeon_fifth),
-    "stc": (stc, aeon_twentieth),
-    "stc-full": (stc_full, aeon_full),
+def aeon_stc(n_jobs: int) -> Any:
+    from aeon.classification.shapelet_based import ShapeletTransformClassifier
+    from aeon.classification.sklearn import RotationForestClassifier
+
+    model = ShapeletTransformClassifier(500, estimator=RotationForestClassifier(10), random_state=0)
+    return FirstChannel(model, "fit_predict_proba")
+
+
+#: Ours at its default size, ours at the peer's size, and the peer.
+CONTENDERS: dict[str, tuple[harness.Contender, ...]] = {
+    "grsf": (grsf, grsf, wildboar),
+    "grsf-normalised": (grsf_normalised, grsf_normalised, wildboar_scaled),
+    "rdst": (rdst, rdst, aeon_rdst),
+    "stc": (stc, small_stc, aeon_stc),
 }
 
 
-def compare_accuracy(args: Any, mine: harness.Contender, peer: harness.Contender) -> None:
+def beside_peer(args: Any, mine: harness.Contender, peer: harness.Contender) -> None:
     from mtsc_host import load_problem
 
-    print(f"| Problem | {mine.__name__} | {peer.__name__} |\n|---|---|---|")
-    for name in args.problems:
-        problem = load_problem(name, data_dir=args.data_dir)
-        pairs = map(problem.resample, range(args.accuracy))
-        splits = [(train.X, train.y, test.X, test.y) for train, test in pairs]
-        runs = harness.measure(mine, splits), harness.measure(peer, splits, args.peer_python)
-        means = (f"{100 * statistics.fmean(t.accuracy for t in run):.1f}" for run in runs)
-        print("|", " | ".join([name, *means]), "|", flush=True)
-        print([[round(t.cpu, 2) for t in run] for run in runs], file=sys.stderr)
+    problems = (load_problem(name, data_dir=args.data_dir) for name in args.problems)
+    pairs = (problem.resample(k) for problem in problems for k in range(args.resamples))
+    splits = [(train.X, train.y, test.X, test.y) for train, test in pairs]
+    runs = harness.measure(mine, splits), harness.measure(peer, splits, args.peer_python)
+    means = np.array([[(timing.cpu, timing.accuracy) for timing in run] for run in runs])
+    seconds, accuracy = means.reshape(2, -1, args.resamples, 2).mean(axis=2).T
+    for name, (one, other), scores in zip(args.problems, seconds, accuracy, strict=True):
+        print(f"| {name} | {one:.3g} s | {other:.3g} s | {other / one:.0f}x | {scores.round(4)} |")
+    print(f"Geometric mean: {statistics.geometric_mean(seconds[:, 1] / seconds[:, 0]):.1f}x")
+
+
+def alone(args: Any, contender: harness.Contender) -> None:
+    splits = [harness.archive_split(name, args.data_dir) for name in args.problems]
+    if args.first_call:
+        print(f"{contender.__name__} compiles in {harness.first_call(contender, splits[0]):.1f} s")
+    else:
+        timings = harness.measure(contender, splits, n_jobs=args.alone)
+        print(*map("{}: {}".format, args.problems, timings), sep="\n")
+
+
+def options(description: str | None) -> Any:
+    parser = harness.options(description)
+    parser.add_argument("--alone", type=int, metavar="THREADS", help="the default size, no peers")
+    parser.add_argument("--first-call", action="store_true", help="time compilation instead")
+    return parser
 
 
 if __name__ == "__main__":
-    parser = harness.options(__doc__)
-    parser.add_argument("classifier", choices=PAIRS)
-    parser.add_argument("--first-call", action="store_true", help="time compilation instead")
-    parser.add_argument("--accuracy", type=int, metavar="N", help="compare N resamples instead")
+    parser = options(__doc__)
+    parser.add_argument("classifier", choices=CONTENDERS)
+    parser.add_argument("--resamples", type=int, default=1, help="of each problem, beside the peer")
     args = parser.parse_args()
-    mine, peer = PAIRS[args.classifier]
-    if args.first_call:
-        split = harness.archive_split(args.problems[0], args.data_dir)
-        print(f"{mine.__name__} compiles in {harness.first_call(mine, split):.1f} s")
-    elif args.accuracy:
-        compare_accuracy(args, mine, peer)
+    default, *pair = CONTENDERS[args.classifier]
+    if args.alone or args.first_call:
+        alone(args, default)
     else:
-        harness.compare(args, mine, {peer: args.peer_python})
+        beside_peer(args, *pair)
