@@ -1,7 +1,7 @@
 """HIVE-COTE's components beside the fastest peer of each: fit, training estimate and predict.
 
-All sides get the first channel and a twentieth of the default size. `--tsml` adds tsml's TSF and RISE,
-whose size can be set, and needs MTSC_TSML_CLASSPATH.
+All sides get the first channel and a twentieth of the default size. `--tsml` adds tsml's TSF and
+RISE, whose size can be set, and needs MTSC_TSML_CLASSPATH.
 """
 
 import statistics
