@@ -23,12 +23,17 @@ PLUGINS: dict[str, tuple[str, dict[str, str]]] = {
     "mtsc-tsml": ("java", {"classifier": "tsml:", "command": "crosscheck"}),
     "mtsc-shapelet": ("plugins/shapelet", {"classifier": "grsf stc rdst"}),
 }
+#: Plugins that another depends on. Unless given their paths, pip would look for them on PyPI.
+_NEEDS = {
+    "mtsc-ensemble": [
+        f"plugins/{name}" for name in ("dictionary", "dtw", "interval", "rocket", "shapelet")
+    ]
+}
 
 
 def install_hint(kind: str, name: str) -> str | None:
     for distribution, (folder, names) in PLUGINS.items():
         if name in names.get(kind, "").split():
-            return (
-                f"It comes with {distribution}: in the mtsc repository, `pip install ./{folder}`."
-            )
+            paths = " ".join(f"./{path}" for path in (folder, *_NEEDS.get(distribution, ())))
+            return f"It comes with {distribution}: in the mtsc repository, `pip install {paths}`."
     return None

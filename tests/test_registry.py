@@ -1,7 +1,9 @@
 import json
 import subprocess
 import sys
+import tomllib
 from importlib.metadata import Distribution
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -9,7 +11,7 @@ from click.testing import CliRunner
 from mtsc_host import MtscError, make_classifier
 from mtsc_host.classifiers import ClassifierSpec, split_specs
 from mtsc_host.cli.main import main
-from mtsc_host.first_party import PLUGINS
+from mtsc_host.first_party import PLUGINS, install_hint
 from mtsc_host.registry import Registry, installed
 
 OFFERS = """
@@ -89,6 +91,17 @@ def test_parameters_and_prefixes_reach_the_class(install):
 def test_an_unknown_name_gets_advice(install, name, advice):
     with pytest.raises(MtscError, match=advice):
         install(one=OFFERS.format(["tree"])).classifiers[name]
+
+
+def test_an_install_hint_gives_the_path_of_every_plugin_that_it_needs():
+    for folder, names in PLUGINS.values():
+        kind, listed = next(iter(names.items()))
+        hint = install_hint(kind, listed.split()[0])
+        settings = tomllib.loads(
+            (Path(__file__).parents[1] / folder / "pyproject.toml").read_text()
+        )
+        needs = {need.partition(">")[0] for need in settings["project"]["dependencies"]}
+        assert all(f"./{PLUGINS[need][0]}" in hint for need in needs & PLUGINS.keys())
 
 
 def test_specs_are_split_and_spelled_one_way():
