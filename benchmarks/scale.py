@@ -1,0 +1,83 @@
+"""Time and memory at the archive's full sizes, and how they grow, on generated stand-ins.
+
+A stand-in has a real problem's shape and none of its content, so its accuracy means nothing.
+"""
+
+import argparse
+import os
+from typing import Any
+
+import harness
+import numpy as np
+
+#: Training cases, channels and length, from which `growth` multiplies each in turn by ten.
+BASE = (40, 2, 50)
+_SPEC = "MTSC_BENCHMARK_CLASSIFIER"
+
+
+def stand_in(n_train: int, n_test: int, channels: int, length: int, classes: int) -> harness.Split:
+    """Noise, with a wave in the first channel whose frequency depends on the class."""
+    generator = np.random.default_rng(0)
+    y = np.arange(n_train + n_test) % classes
+    X = generator.normal(size=(len(y), channels, length))
+    phases = generator.uniform(0, 2 * np.pi, (len(y), 1))
+    X[:, 0] += np.sin(phases + (1 + y[:, None]) * np.linspace(0, 2 * np.pi, length))
+    return X[:n_train], y[:n_train], X[n_train:], y[n_train:]
+
+
+def chosen(n_jobs: int) -> Any:
+    from mtsc_host import make_classifier
+
+    return make_classifier(os.environ[_SPEC], random_state=0, n_jobs=n_jobs)
+
+
+def measure(spec: str, split: harness.Split) -> harness.Timing:
+    os.environ[_SPEC] = spec
+    return harness.measure(chosen, [split])[0]
+
+
+def full_size(specs: list[str], problems: list[str]) -> None:
+    from mtsc_host.data.archive import listings
+
+    _header(["Stand-in for", *(f"{spec}: s, MB" for spec in specs)])
+    for name in problems:
+        of = listings()[name.lower()]
+        split = stand_in(of.train_size, of.test_size, of.channels, of.length, of.classes)
+        timings = (measure(spec, split) for spec in specs)
+        _row([of.name, *(f"{t.cpu:.3g}, {t.peak_megabytes:.0f}" for t in timings)])
+
+
+def growth(specs: list[str]) -> None:
+    _header(["Classifier", "Base: s, MB", "Cases x 10", "Channels x 10", "Length x 10"])
+    shapes = [BASE, *(np.array(BASE) * (1 + 9 * np.eye(3, dtype=int))).tolist()]
+    for spec in specs:
+        base, *grown = (measure(spec, stand_in(n, n, d, m, classes=4)) for n, d, m in shapes)
+        cells = (
+            f"{t.cpu / base.cpu:.1f}x, {t.peak_megabytes - base.peak_megabytes:+.0f}" for t in grown
+        )
+        _row([spec, f"{base.cpu:.2g}, {base.peak_megabytes:.0f}", *cells])
+
+
+def _header(cells: list[str]) -> None:
+    _row(cells)
+    _row(["---"] * len(cells))
+
+
+def _row(cells: list[str]) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+if __name__ == "__main__":
+    from mtsc_host.classifiers import split_specs
+    from mtsc_host.run.sets import bake_off_problems
+
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("table", choices=["full-size", "growth"])
+    parser.add_argument("-c", "--classifiers", default="rocket,auto")
+    parser.add_argument("--problems", default=",".join(bake_off_problems()))
+    args = parser.parse_args()
+    names = [str(spec) for spec in split_specs(args.classifiers)]
+    if args.table == "growth":
+        growth(names)
+    else:
+        full_size(names, args.problems.split(","))
