@@ -7,59 +7,63 @@ in `--terms` squared differences; the table says how many.
 
 import argparse
 import statistics
+from collections.abc import Callable
+from typing import Any
 
 import harness
 import numpy as np
 
+Distances = Callable[[Any, Any], Any]
 
-def ours(name, n_jobs):
+
+def ours(name: str, n_jobs: int) -> Any:
     from mtsc_host import make_classifier
 
     return make_classifier(name, n_jobs=n_jobs)
 
 
-def dtw_d(n_jobs):
+def dtw_d(n_jobs: int) -> Any:
     return ours("dtw-d", n_jobs)
 
 
-def dtw_i(n_jobs):
+def dtw_i(n_jobs: int) -> Any:
     return ours("dtw-i", n_jobs)
 
 
-def dtw_a(n_jobs):
+def dtw_a(n_jobs: int) -> Any:
     return ours("dtw-a", n_jobs)
 
 
-def euclidean(n_jobs):
+def euclidean(n_jobs: int) -> Any:
     return ours("euclidean", n_jobs)
 
 
 class Neighbour:
     """1-NN around a peer's `distances(test, train)`, which may overstate all but the least."""
 
-    def __init__(self, distances):
+    def __init__(self, distances: Distances) -> None:
         self.distances = distances
 
-    def fit(self, X, y):
+    def fit(self, X: Any, y: Any) -> None:
         self.X, self.y = X, y
 
-    def predict(self, X):
+    def predict(self, X: Any) -> Any:
         return self.y[np.argmin(self.distances(X, self.X), axis=1)]
 
 
-def channel_by_channel(distances):
+def channel_by_channel(distances: Distances) -> Any:
     return Neighbour(
         lambda X, Y: sum(distances(X[:, [c]], Y[:, [c]]) for c in range(X.shape[1])),
     )
 
 
-def aeon_matrix(X, Y):
+def aeon_matrix(X: Any, Y: Any) -> Any:
     from aeon.distances import dtw_pairwise_distance
 
     return np.sqrt(dtw_pairwise_distance(np.ascontiguousarray(X), np.ascontiguousarray(Y)))
 
 
-def dtai_matrix(X, Y):
+def dtai_matrix(X: Any, Y: Any) -> Any:
     from dtaidistance import dtw, dtw_ndim
 
     both = np.concatenate([X, Y]).transpose(0, 2, 1).copy()
@@ -69,11 +73,11 @@ def dtai_matrix(X, Y):
     return np.reshape(flat, (len(X), len(Y)))
 
 
-def dtai_search(X, Y, independent):
+def dtai_search(X: Any, Y: Any, independent: bool) -> Any:
     """Nearest by Euclidean distance first, each call abandoned at the best so far."""
     from dtaidistance import dtw_cc
 
-    def parts(cases):
+    def parts(cases: Any) -> Any:
         return [list(case) if independent else [case.T.copy()] for case in cases]
 
     distance = dtw_cc.distance if independent else dtw_cc.distance_ndim
@@ -91,31 +95,31 @@ def dtai_search(X, Y, independent):
     return out
 
 
-def aeon_d(n_jobs):
+def aeon_d(n_jobs: int) -> Any:
     return Neighbour(aeon_matrix)
 
 
-def aeon_i(n_jobs):
+def aeon_i(n_jobs: int) -> Any:
     return channel_by_channel(aeon_matrix)
 
 
-def matrix_d(n_jobs):
+def matrix_d(n_jobs: int) -> Any:
     return Neighbour(dtai_matrix)
 
 
-def matrix_i(n_jobs):
+def matrix_i(n_jobs: int) -> Any:
     return channel_by_channel(dtai_matrix)
 
 
-def search_d(n_jobs):
+def search_d(n_jobs: int) -> Any:
     return Neighbour(lambda X, Y: dtai_search(X, Y, independent=False))
 
 
-def search_i(n_jobs):
+def search_i(n_jobs: int) -> Any:
     return Neighbour(lambda X, Y: dtai_search(X, Y, independent=True))
 
 
-def aeon_classifier(n_jobs):
+def aeon_classifier(n_jobs: int) -> Any:
     from aeon.classification.distance_based import KNeighborsTimeSeriesClassifier
 
     return KNeighborsTimeSeriesClassifier("dtw", n_jobs=n_jobs)
@@ -127,13 +131,13 @@ RACES = {
 }
 
 
-def table(header, rows):
+def table(header: list[str], rows: list[list[str]]) -> None:
     for row in [header, ["---"] * len(header), *rows]:
         print("|", " | ".join(map(str, row)), "|")
     print(flush=True)
 
 
-def race(args: argparse.Namespace, splits):
+def race(args: argparse.Namespace, splits: list[harness.Split]) -> None:
     contender, peers = RACES[args.table]
     counts = [max(1, int(args.terms / (X.size * X.shape[2]))) for X, *_ in splits]
     slices = [(X, y, T[:n], t[:n]) for (X, y, T, t), n in zip(splits, counts, strict=True)]
@@ -154,7 +158,7 @@ def race(args: argparse.Namespace, splits):
         )
 
 
-def alone(args: argparse.Namespace, splits):
+def alone(args: argparse.Namespace, splits: list[harness.Split]) -> None:
     contenders = dtw_d, dtw_i, dtw_a, euclidean
     columns = [harness.measure(contender, splits) for contender in contenders]
     columns += [harness.measure(contender, splits, n_jobs=2) for contender in contenders[:2]]
@@ -167,7 +171,7 @@ def alone(args: argparse.Namespace, splits):
     table([*header, "Two threads, D / I", "One case, D / I"], rows)
 
 
-def long_series():
+def long_series() -> None:
     """Random walks with the training shape of EigenWorms, and two test cases."""
     X = np.random.default_rng(0).normal(size=(130, 6, 17_984)).cumsum(axis=2)
     y = np.arange(130) % 5
@@ -178,13 +182,13 @@ def long_series():
     table(["Classifier", "Seconds", "Peak MB"], rows)
 
 
-def compiling(args: argparse.Namespace, split):
+def compiling(args: argparse.Namespace, split: harness.Split) -> None:
     sides = [(dtw_d, ()), (dtw_a, ()), (aeon_classifier, (args.peer_python,))]
     rows = [[f.__name__, f"{harness.first_call(f, split, *python):.1f}"] for f, python in sides]
     table(["Classifier", "Seconds compiling"], rows)
 
 
-def main():
+def main() -> None:
     parser = harness.options(__doc__, f"{harness.CORE},LSST,PenDigits,StandWalkJump")
     parser.add_argument("table", choices=[*RACES, "alone", "long", "compile"])
     parser.add_argument("--terms", type=float, default=1e9, help="inf for every test case")

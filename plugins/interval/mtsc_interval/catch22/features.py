@@ -1,5 +1,6 @@
 """Any of catch22's features, or of seven plain summaries, on any intervals of any cases."""
 
+import math
 from typing import Final
 
 import numpy as np
@@ -101,7 +102,7 @@ def _extract(
                 if kind <= MODE_10:
                     value, offset = distribution.mode(z, n, 5 * (kind + 1), work) * scale, level
                 elif kind == DECAY:
-                    value = memory.first_crossing(z, n, 1 / np.e, work, twiddles)[1]
+                    value = memory.first_crossing(z, n, 1 / math.e, work, twiddles)[1]
                 elif kind == FIRST_MINIMUM:
                     value = memory.first_minimum(z, n, work, twiddles)
                 elif kind == INFORMATION:
