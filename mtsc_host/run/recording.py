@@ -15,7 +15,7 @@ from mtsc_host.classifiers import ClassifierSpec
 from mtsc_host.registry import installed
 
 #: These cannot change a prediction, so they are no part of a classifier's identity.
-_WITHOUT_EFFECT = frozenset({"n_jobs", "verbose"})
+_WITHOUT_EFFECT = frozenset({"checkpoint_dir", "n_jobs", "verbose"})
 #: Module: distribution.
 _LIBRARIES = {name: name for name in ("numpy", "scipy", "numba", "torch")} | {
     "sklearn": "scikit-learn"

@@ -25,7 +25,7 @@ class HiveCoteClassifier(BaseClassifier):
     """Each component votes with its held-out training accuracy to the fourth power.
 
     `components` are registered names, with any parameters in brackets, or unfitted classifiers.
-    `time_limit` is for all of them together. `checkpoint` is a folder that keeps each finished
+    `time_limit` is for all of them together. `checkpoint_dir` is a folder that keeps each finished
     component, so that the same fit goes on where it was interrupted.
 
     After a fit, these are dictionaries by component: `components_`, `accuracies_`, `weights_`, and
@@ -39,13 +39,13 @@ class HiveCoteClassifier(BaseClassifier):
         self,
         components: Any = HIVE_COTE_COMPONENTS,
         time_limit: float | None = None,
-        checkpoint: str | None = None,
+        checkpoint_dir: str | None = None,
         random_state: Any = None,
         n_jobs: int | None = 1,
     ) -> None:
         self.components = components
         self.time_limit = time_limit
-        self.checkpoint = checkpoint
+        self.checkpoint_dir = checkpoint_dir
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -83,9 +83,9 @@ class HiveCoteClassifier(BaseClassifier):
 
     def _fit_components(self, X: Cases, y: Ints) -> dict[str, tuple[Any, Floats]]:
         deadline, models = Deadline(self.time_limit), self._make_components()
-        if not isinstance(self.checkpoint, str | PathLike | None):
-            raise MtscError(f"checkpoint must be a folder, not {self.checkpoint!r}")
-        fit = Memory(self.checkpoint, verbose=0).cache(_fit_one, ignore=["seconds", "n_jobs"])
+        if not isinstance(self.checkpoint_dir, str | PathLike | None):
+            raise MtscError(f"checkpoint_dir must be a folder, not {self.checkpoint_dir!r}")
+        fit = Memory(self.checkpoint_dir, verbose=0).cache(_fit_one, ignore=["seconds", "n_jobs"])
         key = (self.time_limit, version("mtsc-ensemble"))
         # Time left unused passes on, so STC, which can use most, is listed first and fitted last.
         # Components that cannot keep a limit go before all others.

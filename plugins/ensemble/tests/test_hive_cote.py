@@ -90,7 +90,7 @@ def test_unused_time_passes_to_later_components(monkeypatch):
 def test_an_interrupted_fit_keeps_its_finished_components(tmp_path, monkeypatch):
     X, y = easy_problem(6, seed=0)
     parts = [Scripted(6, 0), Scripted(3, 1), Scripted(2, 2)]
-    model = HiveCoteClassifier(parts, time_limit=60, checkpoint=str(tmp_path), random_state=0)
+    model = HiveCoteClassifier(parts, time_limit=60, checkpoint_dir=str(tmp_path), random_state=0)
     monkeypatch.setattr(Scripted, "fails", 0)
     with pytest.raises(KeyboardInterrupt):
         model.fit(X, y)
@@ -116,7 +116,7 @@ def test_a_missing_plugin_is_named_before_any_fit(monkeypatch):
         ({"components": "rocket, rocket"}, "twice"),
         ({"components": [3]}, "a classifier or its name"),
         ({"components": "rocket", "time_limit": -1}, "time_limit must be"),
-        ({"components": "rocket", "checkpoint": True}, "checkpoint must be a folder"),
+        ({"components": "rocket", "checkpoint_dir": True}, "checkpoint_dir must be a folder"),
     ],
 )
 def test_bad_parameters_are_named(params, message):

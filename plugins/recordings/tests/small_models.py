@@ -92,7 +92,9 @@ def freeze(family, name):
 
 if __name__ == "__main__":
     FIXTURES.mkdir(exist_ok=True)
-    for family, names in families().items():
+    wanted = {family: FROZEN.get(family, names[0]) for family, names in families().items()}
+    # `auto` is what `mtsc fit` usually saves.
+    for family, name in (wanted | {"auto": "auto"}).items():
         if not (path := FIXTURES / f"{family}.mtsc.gz").exists():
-            freeze(family, FROZEN[family] if FROZEN.get(family) in names else names[0])
+            freeze(family, name)
             print(f"{path.name}: {path.stat().st_size:,} bytes")
