@@ -12,6 +12,7 @@ from jpype import JClass
 from platformdirs import user_cache_path
 
 from mtsc_host.errors import MtscError
+from mtsc_host.files import replacing
 
 _SOURCE = Path(__file__).with_name("Adapter.java")
 _GET_A_JDK = (
@@ -83,9 +84,7 @@ def _compiled(classpath: tuple[str, ...], scratch: Path) -> Path:
     options = ["-proc:none", "-implicit:none", "-cp", os.pathsep.join(classpath)]
     if compiler.run(None, None, None, *options, "-d", str(scratch), str(_SOURCE)):
         raise MtscError("the bridge's adapter does not compile against the Weka on the classpath")
-    with suppress(OSError):  # With no writable cache, each start compiles.
-        (cache / name).parent.mkdir(parents=True, exist_ok=True)
-        partial = (cache / name).with_suffix(f".{os.getpid()}")
-        partial.write_bytes((scratch / name).read_bytes())
-        partial.replace(cache / name)
+    # With no writable cache, each start compiles.
+    with suppress(OSError), replacing(cache / name) as draft:
+        draft.write_bytes((scratch / name).read_bytes())
     return scratch
