@@ -57,6 +57,16 @@ def archive_split(name: str, data_dir: str | None) -> Split:
     return train.X, train.y, test.X, test.y
 
 
+def stand_in(n_train: int, n_test: int, channels: int, length: int, classes: int) -> Split:
+    """Noise, with a wave in the first channel whose frequency depends on the class."""
+    generator = np.random.default_rng(0)
+    y = np.arange(n_train + n_test) % classes
+    X = generator.normal(size=(len(y), channels, length))
+    phases = generator.uniform(0, 2 * np.pi, (len(y), 1))
+    X[:, 0] += np.sin(phases + (1 + y[:, None]) * np.linspace(0, 2 * np.pi, length))
+    return X[:n_train], y[:n_train], X[n_train:], y[n_train:]
+
+
 def measure(
     contender: Contender, splits: Iterable[Split], python: str = sys.executable, n_jobs: int = 1
 ) -> list[Timing]:

@@ -10,19 +10,7 @@ from typing import Any
 import harness
 import numpy as np
 
-#: Training cases, channels and length, from which `growth` multiplies each in turn by ten.
-BASE = (40, 2, 50)
 _SPEC = "MTSC_BENCHMARK_CLASSIFIER"
-
-
-def stand_in(n_train: int, n_test: int, channels: int, length: int, classes: int) -> harness.Split:
-    """Noise, with a wave in the first channel whose frequency depends on the class."""
-    generator = np.random.default_rng(0)
-    y = np.arange(n_train + n_test) % classes
-    X = generator.normal(size=(len(y), channels, length))
-    phases = generator.uniform(0, 2 * np.pi, (len(y), 1))
-    X[:, 0] += np.sin(phases + (1 + y[:, None]) * np.linspace(0, 2 * np.pi, length))
-    return X[:n_train], y[:n_train], X[n_train:], y[n_train:]
 
 
 def chosen(n_jobs: int) -> Any:
@@ -42,16 +30,18 @@ def full_size(specs: list[str], problems: list[str]) -> None:
     _header(["Stand-in for", *(f"{spec}: s, MB" for spec in specs)])
     for name in problems:
         of = listings()[name.lower()]
-        split = stand_in(of.train_size, of.test_size, of.channels, of.length, of.classes)
+        split = harness.stand_in(of.train_size, of.test_size, of.channels, of.length, of.classes)
         timings = (measure(spec, split) for spec in specs)
         _row([of.name, *(f"{t.cpu:.3g}, {t.peak_megabytes:.0f}" for t in timings)])
 
 
-def growth(specs: list[str]) -> None:
+def growth(specs: list[str], base_shape: list[int]) -> None:
     _header(["Classifier", "Base: s, MB", "Cases x 10", "Channels x 10", "Length x 10"])
-    shapes = [BASE, *(np.array(BASE) * (1 + 9 * np.eye(3, dtype=int))).tolist()]
+    shapes = [base_shape, *(np.array(base_shape) * (1 + 9 * np.eye(3, dtype=int))).tolist()]
     for spec in specs:
-        base, *grown = (measure(spec, stand_in(n, n, d, m, classes=4)) for n, d, m in shapes)
+        base, *grown = (
+            measure(spec, harness.stand_in(n, n, d, m, classes=4)) for n, d, m in shapes
+        )
         cells = (
             f"{t.cpu / base.cpu:.1f}x, {t.peak_megabytes - base.peak_megabytes:+.0f}" for t in grown
         )
@@ -75,9 +65,10 @@ if __name__ == "__main__":
     parser.add_argument("table", choices=["full-size", "growth"])
     parser.add_argument("-c", "--classifiers", default="rocket,auto")
     parser.add_argument("--problems", default=",".join(bake_off_problems()))
+    parser.add_argument("--base", default="100,3,100", help="growth's cases, channels and length")
     args = parser.parse_args()
     names = [str(spec) for spec in split_specs(args.classifiers)]
     if args.table == "growth":
-        growth(names)
+        growth(names, [int(size) for size in args.base.split(",")])
     else:
         full_size(names, args.problems.split(","))
