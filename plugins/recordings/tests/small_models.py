@@ -1,6 +1,6 @@
 """Every classifier at a small size, and the frozen models that all later releases must open.
 
-Run this file to freeze a model for each family that has none. It never replaces one.
+Run this file to freeze a model for each classifier that has none. It never replaces one.
 """
 
 import gzip
@@ -31,14 +31,6 @@ SMALL = {
 }
 #: These are quick on a few short cases as they are.
 AS_THEY_ARE = {"dtw-d", "dtw-i", "dtw-a", "euclidean", "sax-vsm", "muse", "mrseql"}
-#: A family's frozen model, if it is not the first that the family lists.
-FROZEN = {
-    "mtsc-dtw": "dtw-a",
-    "mtsc-dictionary": "muse",
-    "mtsc-ensemble": "hive-cote",
-    "mtsc-interval": "cif",
-    "mtsc-shapelet": "stc",
-}
 _LARGE_ARRAY = 2000
 
 
@@ -80,21 +72,20 @@ def freeze(family, name):
                 array[...] = np.resize(array.ravel()[:101], array.shape)
     with TemporaryDirectory() as folder:
         save_model(model, path := Path(folder, "model"))
-        (FIXTURES / f"{family}.mtsc.gz").write_bytes(gzip.compress(path.read_bytes(), mtime=0))
+        (FIXTURES / f"{name}.mtsc.gz").write_bytes(gzip.compress(path.read_bytes(), mtime=0))
     X = draw(1).X[1:7]
     expected = {
         "classifier": name,
         "X": [case.tolist() for case in X],
         "probabilities": model.probabilities(X).tolist(),
     }
-    (FIXTURES / f"{family}.json").write_text(json.dumps(expected) + "\n")
+    (FIXTURES / f"{name}.json").write_text(json.dumps(expected) + "\n")
 
 
 if __name__ == "__main__":
     FIXTURES.mkdir(exist_ok=True)
-    wanted = {family: FROZEN.get(family, names[0]) for family, names in families().items()}
-    # `auto` is what `mtsc fit` usually saves.
-    for family, name in (wanted | {"auto": "auto"}).items():
-        if not (path := FIXTURES / f"{family}.mtsc.gz").exists():
-            freeze(family, name)
-            print(f"{path.name}: {path.stat().st_size:,} bytes")
+    for family, names in families().items():
+        for name in names:
+            if not (path := FIXTURES / f"{name}.mtsc.gz").exists():
+                freeze(family, name)
+                print(f"{path.name}: {path.stat().st_size:,} bytes")

@@ -75,8 +75,8 @@ def test_a_frozen_model_opens_and_predicts_as_it_did(path, tmp_path):
     np.testing.assert_allclose(found, expected["probabilities"], atol=1e-3)
 
 
-def test_every_family_has_a_frozen_model(require):
-    lacking = [family for family in FAMILIES if not (small.FIXTURES / f"{family}.json").exists()]
+def test_every_classifier_has_a_frozen_model(require):
+    lacking = [name for name in NAMES if not (small.FIXTURES / f"{name}.json").exists()]
     require(
         not lacking, f"frozen models of {lacking}: python plugins/recordings/tests/small_models.py"
     )
