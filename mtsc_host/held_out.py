@@ -57,6 +57,16 @@ def predict_fold(
     return probabilities
 
 
+def held_out_units(n_cases: int, groups: Ints | None) -> Ints:
+    """Number, from 0, what is left out together: each group, or each case if there are none."""
+    if groups is None:
+        return np.arange(n_cases)
+    distinct, units = np.unique(groups, return_inverse=True)
+    if len(distinct) < 2:
+        raise MtscError("all cases are in one group, so none can be held out")
+    return units
+
+
 def assign_folds(
     y: Ints, groups: Ints | None, n_folds: int, generator: np.random.Generator
 ) -> Ints:
@@ -70,14 +80,12 @@ def assign_folds(
         folds[shuffled[np.argsort(y[shuffled], kind="stable")]] = np.arange(len(y)) % n_folds
         return folds
 
-    distinct, groups = np.unique(groups, return_inverse=True)
-    if len(distinct) < 2:
-        raise MtscError("all cases are in one group, so none can be held out")
-    shares = np.zeros((len(distinct), y.max() + 1))
+    groups = held_out_units(len(y), groups)
+    shares = np.zeros((groups.max() + 1, y.max() + 1))
     np.add.at(shares, (groups, y), 1 / np.bincount(y)[y])
-    filled = np.zeros((min(n_folds, len(distinct)), shares.shape[1]))
-    fold_of_group = np.empty(len(distinct), np.int64)
-    shuffled = generator.permutation(len(distinct))
+    filled = np.zeros((min(n_folds, len(shares)), shares.shape[1]))
+    fold_of_group = np.empty(len(shares), np.int64)
+    shuffled = generator.permutation(len(shares))
     # Largest group first, each to the fold that has least of its classes, and then least in all.
     for group in shuffled[np.argsort(-np.bincount(groups)[shuffled], kind="stable")]:
         fold = np.lexsort((filled.sum(axis=1), filled @ shares[group]))[0]

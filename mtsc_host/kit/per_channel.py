@@ -15,7 +15,7 @@ from mtsc_host.classifiers import make_classifier
 from mtsc_host.errors import MtscError
 from mtsc_host.held_out import fit_held_out
 from mtsc_host.kit.deadline import Deadline
-from mtsc_host.kit.threads import map_threads, spans, thread_count
+from mtsc_host.kit.threads import share_threads, spans, thread_count
 from mtsc_host.parameters import check_choice, make_generator
 
 R = TypeVar("R")
@@ -40,10 +40,13 @@ def cawpe_weights(accuracies: ArrayLike) -> Floats:
 
 def weighted_vote(probabilities: Iterable[Floats], weights: Iterable[float]) -> Floats:
     """The weighted sum of the members' (cases, classes) probabilities, with rows summing to 1."""
-    votes = np.asarray(sum(w * part for part, w in zip(probabilities, weights, strict=True)))
-    votes[~votes.any(axis=1)] = 1
-    shares: Floats = votes / votes.sum(axis=1, keepdims=True)
-    return shares
+    return shares(np.asarray(sum(w * part for part, w in zip(probabilities, weights, strict=True))))
+
+
+def shares(votes: Floats) -> Floats:
+    """(cases, classes) votes as probabilities, which are uniform for a case that got none."""
+    votes = np.where(votes.any(axis=1, keepdims=True), votes, 1)
+    return np.asarray(votes / votes.sum(axis=1, keepdims=True))
 
 
 class PerChannelEnsemble(BaseClassifier):
@@ -135,11 +138,8 @@ class PerChannelEnsemble(BaseClassifier):
 
     def _each_channel(self, work: Callable[[int, int], R], channels: range) -> Iterator[R]:
         """`work(channel, n_jobs)` in order, with threads over the channels or inside one."""
-        threads = thread_count(self.n_jobs)
-        whole_rounds = len(channels) - len(channels) % threads
-        for batch in spans(whole_rounds, threads * _ROUNDS_PER_BATCH):
-            yield from map_threads(lambda c: work(c, 1), channels[batch], threads)
-        yield from (work(channel, threads) for channel in channels[whole_rounds:])
+        for batch in spans(len(channels), thread_count(self.n_jobs) * _ROUNDS_PER_BATCH):
+            yield from share_threads(work, channels[batch], self.n_jobs)
 
     # A cluster fits and predicts runs of channels on separate copies, and joins them on another.
 

@@ -6,7 +6,7 @@ fork or under concurrent callers, depending on its threading layer.
 """
 
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import copy_context
@@ -37,6 +37,17 @@ def map_threads(function: Callable[[T], R], items: Iterable[T], n_jobs: int | No
     context = copy_context()
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(lambda item: context.copy().run(function, item), items))
+
+
+def share_threads(work: Callable[[T, int], R], items: Sequence[T], n_jobs: int | None) -> list[R]:
+    """`work(item, threads)` of each item, in order, for work that can use threads of its own.
+
+    Items get one thread each while there are enough for a whole round. The rest get all in turn.
+    """
+    threads = thread_count(n_jobs)
+    whole_rounds = len(items) - len(items) % threads
+    results = map_threads(lambda item: work(item, 1), items[:whole_rounds], threads)
+    return results + [work(item, threads) for item in items[whole_rounds:]]
 
 
 def spans(count: int, size: int) -> list[slice]:

@@ -3,7 +3,7 @@ import threading
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from mtsc_host.kit.threads import map_threads, serial_blas, spans
+from mtsc_host.kit.threads import map_threads, serial_blas, share_threads, spans
 
 
 def blas_threads():
@@ -18,6 +18,13 @@ def test_items_run_side_by_side_and_return_in_order():
 def test_an_error_reaches_the_caller():
     with pytest.raises(ZeroDivisionError):
         map_threads(lambda item: 1 / item, [1, 0, 2], -1)
+
+
+def test_items_past_the_last_whole_round_get_every_thread():
+    assert share_threads(lambda *given: given, "abcde", 3) == [
+        *[("a", 1), ("b", 1), ("c", 1)],
+        *[("d", 3), ("e", 3)],
+    ]
 
 
 def test_spans_cover_the_range():

@@ -5,6 +5,8 @@ import pytest
 from scipy.stats import entropy
 from sklearn.ensemble import ExtraTreesClassifier
 
+from mtsc_host import MtscError
+from mtsc_host.kit.trees.bagging import bootstraps
 from mtsc_host.kit.trees.c45 import grow_c45
 from mtsc_host.kit.trees.exact import grow_exact
 from mtsc_host.kit.trees.extra import grow_extra
@@ -141,6 +143,18 @@ def test_extra_trees_behave_as_scikit_learns(n_features):
     assert abs(votes[100:] - theirs).mean() < 0.04
     sizes = sum(tree.tree_.node_count for tree in peer.estimators_)
     assert len(forest.feature) == pytest.approx(sizes, rel=0.2)
+
+
+def test_a_bootstrap_draws_cases_or_whole_groups():
+    generator = np.random.default_rng(0)
+    bags = bootstraps(100, None, 50, generator)
+    assert bags.sum(axis=1).tolist() == [100] * 50
+    assert np.mean(bags == 0) == pytest.approx(1 / np.e, abs=0.02)
+    bags = bootstraps(6, np.array([7, 2, 9, 7, 2, 9]), 50, generator)
+    np.testing.assert_array_equal(bags[:, :3], bags[:, 3:])
+    assert bags.sum(axis=1).tolist() == [6] * 50
+    with pytest.raises(MtscError, match="one group"):
+        bootstraps(3, np.full(3, 4), 1, generator)
 
 
 def test_mixed_leaves_and_hard_votes():

@@ -10,6 +10,7 @@ from mtsc_dtw.tuning import learn_threshold, tune_window
 from mtsc_host.arrays import Cases, Floats, Ints
 from mtsc_host.base import BaseClassifier
 from mtsc_host.errors import MtscError
+from mtsc_host.held_out import held_out_units
 from mtsc_host.kit.scaling import znormalise
 from mtsc_host.parameters import check_choice, check_flag, check_float
 
@@ -64,11 +65,7 @@ class _NearestNeighbour(BaseClassifier):
         return np.equal.outer(self.labels_[neighbours], range(len(self.classes_))).astype(float)
 
     def _held_out_groups(self) -> Ints:
-        if self.groups_ is None:
-            return np.arange(len(self.labels_))
-        if not self.groups_.any():
-            raise MtscError("all cases are in one group, so none can be held out")
-        return self.groups_
+        return held_out_units(len(self.labels_), self.groups_)
 
     def _leave_out(self, index: Index) -> Ints:
         groups = self._held_out_groups()

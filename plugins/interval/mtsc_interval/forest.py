@@ -9,7 +9,7 @@ import numpy as np
 from mtsc_host import BaseClassifier
 from mtsc_host.arrays import Array, Floats, Floats32, Ints
 from mtsc_host.kit.deadline import Deadline
-from mtsc_host.kit.per_channel import PerChannelEnsemble
+from mtsc_host.kit.per_channel import PerChannelEnsemble, shares
 from mtsc_host.kit.rows import LANES
 from mtsc_host.kit.scaling import Scaling
 from mtsc_host.kit.threads import map_threads, spans, thread_count
@@ -17,14 +17,7 @@ from mtsc_host.kit.trees.forest import LEAF, Forest
 from mtsc_host.kit.trees.grid import grow_grid
 from mtsc_host.kit.trees.growth import Growth
 from mtsc_host.parameters import check_int, make_generator
-from mtsc_interval.growing import (
-    MOST_TREES,
-    bootstraps,
-    grow_forest,
-    limit_notes,
-    shares,
-    ten_folds,
-)
+from mtsc_interval.growing import MOST_TREES, grow_forest, limit_notes, out_of_bag, ten_folds
 from mtsc_interval.importance import ExplainsByImportance, TemporalImportance, split_credit
 from mtsc_interval.units import standardised
 
@@ -94,7 +87,7 @@ class IntervalForest(ExplainsByImportance, BaseClassifier):
         self._draw(generator, n_trees)
         seeds, source, refits = generator.integers(2**31, size=n_trees), self._source(X), None
         if estimate and self.held_out_method == "OOB":
-            refits = bootstraps(y, self.groups_)
+            refits = out_of_bag(y, self.groups_)
         elif estimate:
             refits = ten_folds(y, self.groups_, generator)
         self.forest_, held_out = grow_forest(

@@ -1,18 +1,18 @@
 """Grow a forest in batches of trees, with threads, a time limit and held-out votes."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from itertools import pairwise, starmap, takewhile
 
 import numpy as np
 
 from mtsc_host import progress
 from mtsc_host.arrays import Array, Floats, Floats32, Ints
-from mtsc_host.errors import MtscError
 from mtsc_host.held_out import N_FOLDS, assign_folds
 from mtsc_host.kit.deadline import Deadline
-from mtsc_host.kit.per_channel import weighted_vote
+from mtsc_host.kit.per_channel import shares
 from mtsc_host.kit.threads import map_threads
+from mtsc_host.kit.trees.bagging import bootstraps
 from mtsc_host.kit.trees.forest import Forest, join
 from mtsc_host.kit.trees.growth import Growth
 
@@ -23,7 +23,7 @@ Tabulate = Callable[[slice], tuple[Floats32, Ints]]
 #: Grows the trees on a table, given a seed for each.
 Learn = Callable[[Growth, Floats32, Ints], Forest]
 #: For some trees' seeds, the case weights of each refit that the held-out votes come from.
-Refits = Callable[[Ints], Iterator[Array]]
+Refits = Callable[[Ints], Iterable[Array]]
 
 
 def grow_forest(
@@ -68,27 +68,14 @@ def grow_forest(
     return join(finished), shares(held_out)
 
 
-def shares(votes: Floats) -> Floats:
-    """Votes as probabilities, which are uniform for a case that got none."""
-    return weighted_vote([votes], [1])
-
-
 def ten_folds(y: Ints, groups: Ints | None, generator: np.random.Generator) -> Refits:
     folds = assign_folds(y, groups, N_FOLDS, generator)
     return lambda seeds: (folds != fold for fold in np.unique(folds))
 
 
-def bootstraps(y: Ints, groups: Ints | None) -> Refits:
+def out_of_bag(y: Ints, groups: Ints | None) -> Refits:
     """One refit per tree, on a bootstrap of the cases or of whole groups."""
-    unit = np.arange(len(y)) if groups is None else groups
-    if (count := unit.max() + 1) < 2:
-        raise MtscError("all cases are in one group, so none can be held out")
-
-    def draw(seeds: Ints) -> Iterator[Array]:
-        chances = np.full(count, 1 / count)
-        yield np.random.default_rng(seeds[0]).multinomial(count, chances, len(seeds))[:, unit]
-
-    return draw
+    return lambda seeds: [bootstraps(len(y), groups, len(seeds), np.random.default_rng(seeds[0]))]
 
 
 def limit_notes(forest: Forest, wanted: int) -> dict[str, int]:

@@ -7,13 +7,14 @@ import numpy as np
 from mtsc_host import BaseClassifier
 from mtsc_host.arrays import Floats, Floats32, Ints
 from mtsc_host.kit.deadline import Deadline
+from mtsc_host.kit.per_channel import shares
 from mtsc_host.kit.rows import LANES
 from mtsc_host.kit.trees.extra import grow_extra
 from mtsc_host.kit.trees.forest import LEAF
 from mtsc_host.kit.trees.growth import as_table, whole_table
 from mtsc_host.kit.vector import aligned_zeros
 from mtsc_host.parameters import check_float, check_int, make_generator
-from mtsc_interval.growing import MOST_TREES, Refits, bootstraps, grow_forest, limit_notes, shares
+from mtsc_interval.growing import MOST_TREES, Refits, grow_forest, limit_notes, out_of_bag
 from mtsc_interval.importance import ExplainsByImportance, TemporalImportance, split_credit
 from mtsc_interval.quantiles import REPRESENTATIONS, Quantiles
 
@@ -47,7 +48,7 @@ class QuantClassifier(Quantiles, ExplainsByImportance, BaseClassifier):
         self._grow(X, y, None)
 
     def _fit_held_out(self, X: Floats, y: Ints) -> Floats:
-        return self._grow(X, y, bootstraps(y, self.groups_))
+        return self._grow(X, y, out_of_bag(y, self.groups_))
 
     def _grow(self, X: Floats, y: Ints, refits: Refits | None) -> Floats:
         n_trees = check_int("n_trees", self.n_trees, most=MOST_TREES)

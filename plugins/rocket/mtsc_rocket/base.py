@@ -10,7 +10,7 @@ from mtsc_host import BaseClassifier, BaseTransformer, series
 from mtsc_host.arrays import Array, Cases, Floats, Floats32, Ints
 from mtsc_host.kit.ridge_batches import fit_ridge_in_batches
 from mtsc_host.kit.scaling import Scaling, znormalise
-from mtsc_host.kit.threads import map_threads, thread_count
+from mtsc_host.kit.threads import map_threads, share_threads
 from mtsc_host.parameters import check_flag, make_generator
 from mtsc_rocket.blocks import plan_blocks
 
@@ -64,13 +64,11 @@ class Convolutions:
             use(positions, self._transform_block(self._scaled(X, positions), threads))
 
         lengths = np.array(series.lengths(X))
-        blocks, threads = self._plan_blocks(lengths, len(X[0])), thread_count(self.n_jobs)
-        # Blocks too few to give each thread one share out their kernels instead.
-        left_over = len(blocks) % threads if lengths.max() >= self._shortest_shared else 0
-        whole_rounds = len(blocks) - left_over
-        map_threads(run, blocks[:whole_rounds], threads)
-        for positions in blocks[whole_rounds:]:
-            run(positions, threads)
+        blocks = self._plan_blocks(lengths, len(X[0]))
+        if lengths.max() >= self._shortest_shared:
+            share_threads(run, blocks, self.n_jobs)
+        else:
+            map_threads(run, blocks, self.n_jobs)
 
     def _features(self, X: Cases) -> Floats32:
         features = np.empty((self._count_features(), len(X)), np.float32)
