@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mtsc_host.arrays import Array, Floats
+from mtsc_host.arrays import Array, Floats, Ints
 from mtsc_host.data import labels, numbers
 
 CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
@@ -30,7 +30,7 @@ class BadCell(Exception):
 
 
 class Coded(NamedTuple):
-    """A text per row, as a position in `texts`. A blank cell is the text ""."""
+    """A text per item, as a position in `texts`. A blank cell is the text ""."""
 
     codes: Array
     texts: list[str]
@@ -156,6 +156,16 @@ def joined(columns: list[Any], separator: str) -> Any:
     if len(texts) == 1:
         return texts[0]
     return pc.binary_join_element_wise(*map(pc.utf8_trim_whitespace, texts), separator)
+
+
+def run_heads(columns: Iterable[Any], n_rows: int) -> Ints:
+    """The first row, and those at which any of these dictionary arrays changes."""
+    is_head = np.zeros(n_rows, bool)
+    is_head[:1] = True
+    for column in columns:
+        indices = (column.indices.fill_null(-1) if column.null_count else column.indices).to_numpy()
+        is_head[1:] |= indices[1:] != indices[:-1]
+    return np.flatnonzero(is_head)
 
 
 def coded(chunks: list[Any]) -> Coded:

@@ -22,9 +22,9 @@ def read_folder(folder: Path, **keywords: Any) -> Recordings:
     options = Options.of(keywords)
     files = _find_files(folder, options)
     rows = Rows(_sources(files, options), options)
-    file_of_row = np.repeat(np.arange(len(files), dtype=np.int32), np.diff(rows.offsets))
+    file_of_run = np.searchsorted(rows.offsets, rows.heads, side="right") - 1
     if files[0].parent != folder:
-        _label_by_folder(rows, Coded(file_of_row, [file.parent.name for file in files]), options)
+        _label_by_folder(rows, Coded(file_of_run, [file.parent.name for file in files]), options)
 
     inside = [file.relative_to(folder) for file in files]
     spellings = (
@@ -34,10 +34,10 @@ def read_folder(folder: Path, **keywords: Any) -> Recordings:
     )
     names = next(names for names in spellings if len(set(names)) == len(names))
     if (column := rows.texts.get("id")) is None:
-        return assemble(rows, options, Coded(file_of_row, names), sort_ids=False)
+        return assemble(rows, options, Coded(file_of_run, names), sort_ids=False)
 
     count = len(column.texts)
-    pairs, codes = np.unique(file_of_row * np.int64(count) + column.codes, return_inverse=True)
+    pairs, codes = np.unique(file_of_run * count + column.codes, return_inverse=True)
     ids = [column.texts[pair % count] for pair in pairs]
     if len(set(ids)) < len(ids):
         ids = [id and f"{names[pair // count]}/{id}" for pair, id in zip(pairs, ids, strict=True)]
@@ -85,10 +85,10 @@ def _label_by_folder(rows: Rows, folders: Coded, options: Options) -> None:
     position = {text: code for code, text in enumerate(folders.texts)}
     expected = np.array([position.get(text, -1) for text in column.texts])[column.codes]
     if (differs := (expected != folders.codes) & ~column.blank()).any():
-        row = int(differs.argmax())
+        run = int(differs.argmax())
         raise rows.error(
-            row,
-            f"the label {column(row)!r} is not the folder's name. To use the column, name it with "
+            rows.heads[run],
+            f"the label {column(run)!r} is not the folder's name. To use the column, name it with "
             "--label. To use the folders, give --label none",
         )
     rows.texts["label"] = folders

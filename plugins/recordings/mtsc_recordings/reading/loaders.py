@@ -63,7 +63,7 @@ def read_frame(frame: Any, **keywords: Any) -> Recordings:
 def read_table(source: Source, options: Options) -> Recordings:
     """Without a column of ids, each subject is one recording, or else the whole table is."""
     rows = Rows([source], options)
-    whole = Coded(np.zeros(rows.offsets[-1], np.int32), [Path(source.path).stem])
+    whole = Coded(np.zeros(len(rows.heads), np.int32), [Path(source.path).stem])
     return assemble(rows, options, rows.texts.get("id") or rows.texts.get("group") or whole)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from mtsc_host import InputError
-from mtsc_host.arrays import Floats
+from mtsc_host.arrays import Floats, Ints
 from mtsc_recordings.reading import cells, clocks
 from mtsc_recordings.reading.cells import BadCell, Coded
 from mtsc_recordings.reading.recordings import MOST_VALUES, Options, listed
@@ -22,7 +22,10 @@ _TEXT_ROLES = ("id", "label", "group")
 
 
 class Rows:
-    """The rows of all sources, end to end. The first source decides the roles."""
+    """The rows of all sources, end to end. The first source decides the roles.
+
+    Ids, labels and subjects are kept once per **run** of rows in which none of them changes.
+    """
 
     def __init__(self, sources: Iterable[Source], options: Options) -> None:
         self._options = options
@@ -30,14 +33,17 @@ class Rows:
         #: Where each source's rows start, and where the last one's end.
         self.offsets = [0]
         self._chunks: dict[str, list[Any]] = defaultdict(list)
+        self._heads: list[Ints] = []
 
         sources = iter(sources)
         first = next(sources)
         self.roles = assign_roles(first, options)
         width = len(self.roles.channels)
-        self._table = np.empty((min(first.expected_rows, MOST_VALUES // width), width))
         places = [Header(first).place(name) for name in self.roles.columns.get("time", [])]
         self._has_clock = any(clocks.is_clock(c) for p in places for c in first.sample(p)[:9])
+        expected = min(first.expected_rows, MOST_VALUES // width)
+        self._table = np.empty((expected, width))
+        self._times = np.empty(expected) if places and not self._has_clock else None
         for source in chain([first], sources):
             self._read(source, self.roles)
 
@@ -45,18 +51,24 @@ class Rows:
         #: (channels, rows), with each row's values side by side in memory.
         self.values: Floats = self._table.T
         del self._table
+        #: Each run's first row.
+        self.heads: Ints = np.concatenate(self._heads)
+        #: By role, each run's text.
         self.texts: dict[str, Coded] = {}
         #: Each possible reading of the time column. Without such a column there is none.
-        self.times: list[Floats] = []
+        self.times: list[Floats] = [] if self._times is None else [self._times]
         for role, chunks in self._chunks.items():
-            with self._blame(self.roles.columns[role], 0):
-                if role != "time":
-                    self.texts[role] = cells.coded(chunks)
-                elif self._has_clock:
+            if role == "time":
+                with self._blame(self.roles.columns[role], range(self.offsets[-1])):
                     self.times = clocks.seconds(pa.chunked_array(chunks), options.date_order)
-                else:
-                    self.times = [np.concatenate(chunks)]
-        self._chunks.clear()
+            else:
+                with self._blame(self.roles.columns[role], self.heads):
+                    self.texts[role] = cells.coded(chunks)
+        del self._chunks, self._heads, self._times
+
+    @property
+    def run_lengths(self) -> Ints:
+        return np.diff(self.heads, append=self.offsets[-1])
 
     def error(self, row: int, cause: str) -> InputError:
         number = bisect_right(self.offsets, int(row), hi=len(self.sources)) - 1
@@ -83,41 +95,56 @@ class Rows:
         sample = (cell for place in numeric for cell in source.sample(place)[:40])
         numbers = cells.NumberReader(self._options.decimal, source.separator, sample)
 
-        row = self.offsets[-1]
         types = dict.fromkeys(channels + numeric_times, pa.float64())
         types |= {p: cells.CODED_TEXT for role in _TEXT_ROLES for p in places.get(role, [])}
+        row = self.offsets[-1]
         for batch in source.batches(types, numbers.decimal):
             end = row + len(batch[0])
             if end > len(self._table):
                 self._reserve(end + end // 8)
             for channel, place in enumerate(channels):
-                with self._blame([source.names[place]], row):
+                with self._blame([source.names[place]], range(row, end)):
                     self._table[row:end, channel] = numbers(batch[place])
-            for role in _TEXT_ROLES:
-                if parts := [batch[place] for place in places.get(role, [])]:
-                    self._chunks[role].append(cells.joined(parts, "/").dictionary_encode())
+            self._keep_runs(batch, places, row)
             if times:
                 column = (
                     cells.joined([batch[p] for p in times], " ") if times[1:] else batch[times[0]]
                 )
-                with self._blame(roles.columns["time"], row):
-                    self._chunks["time"].append(column if self._has_clock else numbers(column))
+                if self._times is None:
+                    self._chunks["time"].append(column)
+                else:
+                    with self._blame(roles.columns["time"], range(row, end)):
+                        self._times[row:end] = numbers(column)
             row = end
         if row == self.offsets[-1]:
             raise source.header_error("there are no rows of readings")
         self.offsets.append(row)
 
+    def _keep_runs(self, batch: Sequence[Any], places: dict[str, list[int]], row: int) -> None:
+        texts = {
+            role: cells.joined([batch[place] for place in places[role]], "/").dictionary_encode()
+            for role in _TEXT_ROLES
+            if places.get(role)
+        }
+        heads = cells.run_heads(texts.values(), len(batch[0]))
+        self._heads.append(row + heads)
+        for role, column in texts.items():
+            self._chunks[role].append(column.take(heads))
+
     def _reserve(self, n_rows: int) -> None:
         """In place, since touching fresh memory for a copy costs as much as parsing."""
         self._table.resize((n_rows, self._table.shape[1]), refcheck=False)
+        if self._times is not None:
+            self._times.resize(n_rows, refcheck=False)
 
     @contextmanager
-    def _blame(self, names: Sequence[str], first_row: int) -> Iterator[None]:
+    def _blame(self, names: Sequence[str], rows: range | Ints) -> Iterator[None]:
+        """`rows` has the row of each position in the column that is being read."""
         try:
             yield
         except BadCell as bad:
             cause = f"{bad.cell!r} in the column {listed(names)} {bad.fault}"
-            raise self.error(first_row + bad.row, cause) from None
+            raise self.error(rows[bad.row], cause) from None
         except pa.ArrowNotImplementedError:
             cause = f"the column {listed(names)} does not hold the right type of value"
             raise self.sources[-1].header_error(cause) from None

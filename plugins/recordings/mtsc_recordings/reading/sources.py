@@ -13,6 +13,8 @@ from mtsc_host import InputError
 from mtsc_recordings.reading.cells import is_blank
 
 _SAMPLE_ROWS = 200
+#: Few enough that the columns are put side by side within the cache.
+_BATCH_ROWS = 1 << 15
 
 
 class Source(ABC):
@@ -69,7 +71,7 @@ class ArrowSource(Source):
 
     def batches(self, types: dict[int, Any], decimal: str | None) -> Iterator[Sequence[Any]]:
         table = pa.table(self._columns, names=list(map(str, range(len(self.names)))))
-        return (batch.columns for batch in table.to_batches())
+        return (batch.columns for batch in table.to_batches(_BATCH_ROWS))
 
     def error(self, row: int, cause: str) -> InputError:
         row = row if self._kept is None else int(self._kept[row])

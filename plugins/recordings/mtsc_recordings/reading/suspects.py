@@ -14,8 +14,8 @@ _EVIDENCE = 20
 
 
 def check_channels(rows: Rows, timeline: Timeline) -> None:
-    inner, guessed = timeline.inner(), set(rows.roles.guessed)
-    if inner.sum() < _EVIDENCE:
+    inner, guessed = timeline.inner, set(rows.roles.guessed)
+    if np.count_nonzero(inner) < _EVIDENCE:
         return
     for channel, name in enumerate(rows.roles.channels):
         if name not in guessed:

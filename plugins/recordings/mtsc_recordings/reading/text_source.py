@@ -4,12 +4,11 @@ import codecs
 import csv
 import os
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
 from io import BytesIO, StringIO
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO
 
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
@@ -17,14 +16,12 @@ from pyarrow import csv as arrow_csv
 from mtsc_host import InputError
 from mtsc_recordings.reading import dialect
 from mtsc_recordings.reading.sources import Source, blank_rows, without
+from mtsc_recordings.reading.threads import map_ahead
 
 _BLOCK = 1 << 21
 #: A wide table gets larger blocks, so that each column's share is worth a call.
 _BLOCK_PER_COLUMN = 1 << 13
 _MOST_LINES_IN_CELL = 200
-_MOST_THREADS = 8
-
-T = TypeVar("T")
 
 
 class TextSource(Source):
@@ -62,7 +59,7 @@ class TextSource(Source):
         size = max(_BLOCK, _BLOCK_PER_COLUMN * len(self.names))
         try:
             with self._open_rows() as file:
-                yield from filter(None, _map_ahead(columns_of, _blocks(file, size)))
+                yield from filter(None, map_ahead(columns_of, _blocks(file, size)))
         except (UnicodeError, csv.Error) as error:
             raise self._diagnose(error) from None
 
@@ -148,19 +145,27 @@ def _has_open_quote(block: bytes) -> bool:
 
 def _blocks(file: BinaryIO, size: int) -> Iterator[bytes]:
     """Whole rows, about `size` bytes at a time. A row may go on in a quoted cell."""
-    while block := file.read(size):
-        if len(block) == size:
-            ends = list(islice(_line_ends(block), _MOST_LINES_IN_CELL))
-            if not ends:
-                raise csv.Error("a line is too long")
-            # If none is outside quotes, the quote is a stray one within a cell.
-            closed = (
-                end for end in ends if b'"' not in block or block.count(b'"', 0, end) % 2 == 0
-            )
-            end = next(closed, ends[0])
-            file.seek(end - len(block), os.SEEK_CUR)
-            block = block[:end]
-        yield block
+    while True:
+        # A block that is read up to a line's end seldom needs cutting, which would copy it.
+        start = file.tell()
+        file.seek(size, os.SEEK_CUR)
+        wanted = size + len(file.readline(size // 8))
+        file.seek(start)
+        if len(block := file.read(wanted)) < wanted:
+            yield from [block] if block else []
+            return
+        end = _last_row_end(block)
+        file.seek(start + end)
+        yield block[:end]
+
+
+def _last_row_end(block: bytes) -> int:
+    ends = list(islice(_line_ends(block), _MOST_LINES_IN_CELL if b'"' in block else 1))
+    if not ends:
+        raise csv.Error("a line is too long")
+    # If none is outside quotes, the quote is a stray one within a cell.
+    closed = (end for end in ends if len(ends) == 1 or block.count(b'"', 0, end) % 2 == 0)
+    return next(closed, ends[0])
 
 
 def _line_ends(block: bytes) -> Iterator[int]:
@@ -168,19 +173,3 @@ def _line_ends(block: bytes) -> Iterator[int]:
     mark, end = b"\n" if b"\n" in block else b"\r", len(block)
     while (end := block.rfind(mark, 0, end)) >= 0:
         yield end + 1
-
-
-def _map_ahead(function: Callable[[bytes], T], blocks: Iterator[bytes]) -> Iterator[T]:
-    """Like `map`, with threads at work on the next few blocks. Arrow releases the GIL."""
-    first = list(islice(blocks, 2))
-    if len(first) < 2:
-        yield from map(function, first)
-        return
-    threads = min(pa.cpu_count(), _MOST_THREADS)
-    with ThreadPoolExecutor(threads) as pool:
-        pending: deque[Future[T]] = deque()
-        for block in chain(first, blocks):
-            pending.append(pool.submit(function, block))
-            if len(pending) > 2 * threads:
-                yield pending.popleft().result()
-        yield from (future.result() for future in pending)
