@@ -6,11 +6,11 @@ import ast
 import inspect
 import re
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any
 
 from mtsc_host.errors import MtscError
 from mtsc_host.registry import Registry, installed
+from mtsc_host.wording import did_you_mean
 
 if TYPE_CHECKING:
     from mtsc_host.base import BaseClassifier
@@ -84,6 +84,5 @@ def _check_parameter_names(name: str, factory: Any, params: dict[str, Any]) -> N
         return
     for key in params:
         if key not in known:
-            near = get_close_matches(key, known, n=1)
-            advice = f"Did you mean {near[0]}?" if near else f"It takes {', '.join(known)}."
+            advice = did_you_mean(key, known, most=1) or f"It takes {', '.join(known)}."
             raise MtscError(f"{name} has no parameter {key!r}. {advice}")

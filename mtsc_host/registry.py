@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points, version
 from typing import Any, Generic, TypeVar
@@ -12,6 +11,7 @@ import pluggy
 from mtsc_host import builtin, hooks
 from mtsc_host.errors import MtscError
 from mtsc_host.first_party import install_hint
+from mtsc_host.wording import did_you_mean
 
 E = TypeVar("E", bound=hooks.Entry)
 
@@ -79,14 +79,11 @@ class Catalogue(Generic[E]):
         return f"the {self.kind} {name!r} is claimed by {rivals}; uninstall one of them"
 
     def _unknown(self, name: str) -> str:
-        by_spelling = {known.lower(): known for known in self._claims}
-        near = get_close_matches(name.lower().replace("_", "-"), by_spelling)
-        if hint := install_hint(self.kind, self._key(name)):
-            advice = hint
-        elif near:
-            advice = f"Did you mean {' or '.join(by_spelling[match] for match in near)}?"
-        else:
-            advice = "`mtsc list` shows what is installed."
+        advice = (
+            install_hint(self.kind, self._key(name))
+            or did_you_mean(name.replace("_", "-"), self._claims)
+            or "`mtsc list` shows what is installed."
+        )
         failures = (f" {plugin} failed to load: {why}." for plugin, why in self._broken.items())
         return f"there is no {self.kind} {name!r}. {advice}{''.join(failures)}"
 

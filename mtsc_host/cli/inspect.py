@@ -9,6 +9,7 @@ import click
 
 from mtsc_host.data.locate import pair_at
 from mtsc_host.registry import installed
+from mtsc_host.wording import printable
 
 
 @click.command("inspect")
@@ -42,7 +43,7 @@ def command(data: str, data_dir: Path | None, loader: str | None, as_json: bool)
     rows += [[name, *(column[name] for column in cells)] for name in cells[0]]
     rows = [row for row in rows if any(row[1:])]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    click.echo(_printable(title))
+    click.echo(printable(title))
     for row in rows:
         click.echo("  " + "   ".join(map(str.ljust, row, widths)).rstrip())
 
@@ -58,7 +59,7 @@ def _cells(summary: dict[str, Any]) -> Iterator[tuple[str, str]]:
     shortest, longest = summary["min_length"], summary["max_length"]
     yield "Cases", str(summary["n_cases"])
     yield "Channels", str(summary["n_channels"])
-    yield "Channel names", ", ".join(map(_printable, summary["channel_names"] or ()))
+    yield "Channel names", ", ".join(map(printable, summary["channel_names"] or ()))
     yield "Length", str(longest) if shortest == longest else f"{shortest} to {longest}"
     yield "Values", "" if summary["min"] is None else "{min:.6g} to {max:.6g}".format_map(summary)
     yield "Gaps", str(summary["n_missing"])
@@ -66,9 +67,4 @@ def _cells(summary: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "Groups", str(summary["n_groups"] or "")
     yield "Classes", str(len(summary["classes"]) or "no labels")
     for name, count in summary["class_counts"].items():
-        yield f"  {_printable(name)}", str(count)
-
-
-def _printable(text: str) -> str:
-    """Keep a file's control characters away from the terminal."""
-    return text if text.isprintable() else repr(text)
+        yield f"  {printable(name)}", str(count)

@@ -4,10 +4,12 @@ from collections.abc import Iterable, Sequence
 
 import click
 
+from mtsc_host.wording import printable
+
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], *, left: int = 1) -> None:
     """Print to standard output. The first `left` columns are aligned left, and the rest right."""
-    lines = [[_printable(cell) for cell in row] for row in (header, *rows)]
+    lines = [[printable(cell) for cell in row] for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         cells = (
@@ -15,8 +17,3 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], *, left: i
             for position, (cell, width) in enumerate(zip(line, widths, strict=True))
         )
         click.echo("  ".join(cells).rstrip())
-
-
-def _printable(text: str) -> str:
-    """A newline or a terminal's escape code in a name is shown, not obeyed."""
-    return text if text.isprintable() else repr(text)[1:-1]

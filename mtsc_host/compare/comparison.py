@@ -4,7 +4,6 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from mtsc_host.compare.names import find_one, same_classifier
 from mtsc_host.compare.ranking import Ranking
 from mtsc_host.errors import MtscError
 from mtsc_host.registry import Registry, installed
+from mtsc_host.wording import did_you_mean
 
 #: The bake off's benchmark.
 _USUAL_BASELINE = "dtw-d"
@@ -48,9 +48,8 @@ class Comparison:
     def ranking(self, metric: str | None = None) -> Ranking:
         name = metric or self.metric
         if name not in self.rankings:
-            near = get_close_matches(name.lower(), self.rankings, n=1)
             advice = (
-                f"Did you mean {near[0]}?" if near else f"They give {', '.join(self.rankings)}."
+                did_you_mean(name, self.rankings, 1) or f"They give {', '.join(self.rankings)}."
             )
             raise MtscError(f"these results give no metric {name!r}. {advice}")
         return self.rankings[name]

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Collection, Iterable
 from contextlib import suppress
-from difflib import get_close_matches
 
 from mtsc_host.classifiers import ClassifierSpec
 from mtsc_host.errors import MtscError
+from mtsc_host.wording import did_you_mean
 
 #: What tsml, tsml-eval and the paper call a classifier, where case and punctuation are not all.
 _SYNONYMS = {
@@ -46,8 +46,7 @@ def find_all(text: str, known: Collection[str]) -> list[str]:
         return [text]
     if found := [name for name in known if same_classifier(name, text)]:
         return found
-    near = get_close_matches(text, known)
-    advice = f"Did you mean {' or '.join(near)}?" if near else f"There are {', '.join(known)}."
+    advice = did_you_mean(text, known) or f"There are {', '.join(known)}."
     raise MtscError(f"there are no results for {text.strip()!r}. {advice}")
 
 

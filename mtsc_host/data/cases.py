@@ -7,6 +7,7 @@ import numpy as np
 from mtsc_host.arrays import Cases, Floats, Ints
 from mtsc_host.data.numbers import BLOCK, parse_number, parse_numbers
 from mtsc_host.errors import InputError
+from mtsc_host.wording import count
 
 
 class CaseReader:
@@ -96,10 +97,10 @@ class CaseReader:
                     parse_number(word)
         except ValueError as error:
             return str(error)
-        count, length = len(channels), len(channels[0])
-        self._settle(count, length)
-        if count != self._channels:
-            return f"{count} channel{'s' * (count > 1)}, but {self._channels_from} {self._channels}"
+        n_channels, length = len(channels), len(channels[0])
+        self._settle(n_channels, length)
+        if n_channels != self._channels:
+            return f"{count(n_channels, 'channel')}, but {self._channels_from} {self._channels}"
         for number, channel in enumerate(channels, 1):
             if len(channel) != length:
                 return f"channel {number} has length {len(channel)}, but channel 1 has {length}"

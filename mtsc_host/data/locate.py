@@ -1,12 +1,12 @@
 """Find the TRAIN and TEST files of a problem."""
 
 import re
-from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
 from mtsc_host.errors import MtscError
+from mtsc_host.wording import did_you_mean
 
 _SPLIT_FILE = re.compile(r"(?:(?P<name>.+)[_-])?(?P<split>train|test)(?P<suffix>\.\w+)?", re.I)
 #: The archive ships several formats side by side. The first has the fullest header.
@@ -96,10 +96,7 @@ def _names(folder: Path) -> list[str]:
 
 
 def _not_found(name: str, where: str, known: list[str]) -> str:
-    by_spelling = {candidate.lower(): candidate for candidate in known}
-    near = [by_spelling[match] for match in get_close_matches(name.lower(), by_spelling)]
-    advice = f"Did you mean {' or '.join(near)}?" if near else _needs(name)
-    return f"there is no problem {name!r} {where}. {advice}"
+    return f"there is no problem {name!r} {where}. {did_you_mean(name, known) or _needs(name)}"
 
 
 def _no_pair(path: Path) -> str:

@@ -40,7 +40,7 @@ def test_a_file_as_json(inspect):
 def test_a_problem_as_a_table(inspect, arguments):
     rows = [" ".join(line.split()) for line in inspect(*arguments).stdout.splitlines()]
     assert rows[:5] == ["Toy", "train test", "Cases 2 1", "Channels 1 1", "Length 2 to 3 3"]
-    assert rows[-2:] == ["b 2 1", "'\\x1b' 0 0"]
+    assert rows[-2:] == ["b 2 1", "\\x1b 0 0"]
 
 
 @pytest.mark.parametrize(

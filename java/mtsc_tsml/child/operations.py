@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from difflib import get_close_matches
 from typing import Any
 
 import jpype
@@ -11,6 +10,7 @@ from jpype import JClass, JDouble
 
 from mtsc_host.arrays import Floats
 from mtsc_host.errors import MtscError
+from mtsc_host.wording import did_you_mean
 from mtsc_tsml.child import setters
 from mtsc_tsml.child.startup import find_class, java_version, start_java
 from mtsc_tsml.errors import missing_class
@@ -130,9 +130,8 @@ def _from_tsml_list(name: str, seed: int, arguments: Any) -> Any:
     if _exists(_TSML_LIST):
         with suppress(JClass("java.lang.UnsupportedOperationException")):
             return JClass(find_class(_TSML_LIST)).setClassifierClassic(name, seed)
-    spellings = {known.upper(): known for known in KNOWN}
-    near = get_close_matches(name.upper(), spellings, n=1)
-    advice = f"Did you mean tsml:{spellings[near[0]]}?" if near else "Give its full class name."
+    near = did_you_mean(name, KNOWN, most=1).replace("mean ", "mean tsml:")
+    advice = near or "Give its full class name."
     raise MtscError(f"there is no Java classifier {name!r} on the classpath. {advice}")
 
 

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable
-from difflib import get_close_matches
 from typing import Any
 
 import jpype
 
 from mtsc_host.errors import MtscError
+from mtsc_host.wording import did_you_mean
 from mtsc_tsml.child.startup import find_class
 
 #: Java type: the Python types that it takes, and the box that reflection needs.
@@ -37,8 +37,7 @@ def apply(model: Any, parameter: str, value: Any) -> None:
     owner, key = model.getClass().getSimpleName(), parameter.lower().replace("_", "")
     if key not in setters:
         known = sorted(_snake_case(methods[0].getName()[3:]) for methods in setters.values())
-        near = get_close_matches(parameter, known, n=1)
-        advice = f"Did you mean {near[0]}?" if near else f"It takes {', '.join(known)}."
+        advice = did_you_mean(parameter, known, most=1) or f"It takes {', '.join(known)}."
         raise MtscError(f"{owner} has no setter for {parameter!r}. {advice}")
     method, values = _choose(setters[key], value, f"{owner}'s {parameter}")
     method.invoke(model, values)

@@ -6,7 +6,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.transforms import offset_copy
 
 from mtsc_host import Comparison
-from mtsc_host.compare.text import printable
+from mtsc_host.wording import printable
 from mtsc_report.style import BLUE, INK, LINE, label, new_axes, spread, styled, widest
 
 # Heights are in lines of text, downwards from the scale.

@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 
-from mtsc_host.compare.text import printable
+from mtsc_host.wording import printable
 from mtsc_report.tables import Cell, Table
 
 _LATEX = str.maketrans(

@@ -9,6 +9,7 @@ from matplotlib.colors import ListedColormap
 from mtsc_host import Comparison, MtscError
 from mtsc_host.arrays import Array
 from mtsc_host.compare import text
+from mtsc_host.wording import printable
 from mtsc_report.style import BLUE, INK, SMALL, label, new_axes, styled, widest, wrapped
 
 #: Beyond this many classes, a confusion matrix has colours but no counts.
@@ -51,7 +52,7 @@ def plot_confusion(
 ) -> Axes:
     """Counts over all the resamples, shaded by their share of the true class."""
     classes, counts = comparison.confusion(classifier, problem)
-    labels = list(map(text.printable, classes))
+    labels = list(map(printable, classes))
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     with_counts = len(classes) <= _MOST_WITH_COUNTS
     cell = max(0.3, 0.1 + 0.065 * len(str(counts.max()))) if with_counts else 0.16

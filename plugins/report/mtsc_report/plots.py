@@ -10,6 +10,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormat
 from mtsc_host import Comparison, MtscError
 from mtsc_host.arrays import Floats
 from mtsc_host.compare import text
+from mtsc_host.wording import count
 from mtsc_report import style
 from mtsc_report.style import BLUE, GREY, INK, LINE, ORANGE, label, new_axes, styled, wrapped
 
@@ -34,8 +35,8 @@ def plot_scatter(
 
     gains = ranking.differences(first, second) * (1 if ranking.higher_is_better else -1)
     for chosen, marker, colour, title in (
-        (gains > 0, "^", BLUE, text.count(pair.wins, "win")),
-        (gains == 0, "o", GREY, text.count(pair.ties, "tie")),
+        (gains > 0, "^", BLUE, count(pair.wins, "win")),
+        (gains == 0, "o", GREY, count(pair.ties, "tie")),
         (gains < 0, "v", ORANGE, f"{pair.losses} loss{'es' * (pair.losses != 1)}"),
     ):
         ax.plot(x[chosen], y[chosen], marker, color=colour, ms=5, mew=0, alpha=0.85, label=title)

@@ -15,6 +15,7 @@ from matplotlib.axes import Axes
 from mtsc_host import Comparison, progress
 from mtsc_host.compare import text
 from mtsc_host.compare.ranking import Ranking
+from mtsc_host.wording import count
 from mtsc_report import export, tables
 from mtsc_report.critical_difference import plot_critical_difference
 from mtsc_report.folder import Folder, Picture
@@ -59,6 +60,7 @@ def write_report(comparison: Comparison, out: str | PathLike[str]) -> Path:
     page = environment.get_template("report.html").render(
         comparison=comparison,
         text=text,
+        count=count,
         pictures=pictures,
         overview=saved("overview", tables.overview(comparison)),
         tables=metric_tables,

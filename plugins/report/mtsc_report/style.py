@@ -16,7 +16,7 @@ from scipy.optimize import isotonic_regression
 from mtsc_host import Comparison
 from mtsc_host.arrays import Floats
 from mtsc_host.compare.comparison import CAUTION_MARK
-from mtsc_host.compare.text import printable
+from mtsc_host.wording import printable
 
 P = ParamSpec("P")
 R = TypeVar("R")
