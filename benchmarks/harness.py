@@ -89,7 +89,7 @@ def compare(
     theirs = {peer.__name__: measure(peer, splits, python) for peer, python in peers.items()}
     header = ["Problem", f"{ours.__name__}, s", *(f"{name}, s" for name in theirs), "Ratio"]
     header += ["Accuracy, ours / peer", "Two threads", "Peak MB", "One case, ms"]
-    print("|", " | ".join(header), "|\n" + "|---" * len(header) + "|")
+    print_header(header)
     ratios = []
     for index, (name, split) in enumerate(zip(args.problems, splits, strict=True)):
         (one,) = measure(ours, [split])
@@ -99,8 +99,17 @@ def compare(
         ratios.append(fastest.cpu / one.cpu)
         row = [name, *(f"{timing.cpu:.3g}" for timing in [one, *rivals]), f"{ratios[-1]:.1f}x"]
         row += [f"{one.accuracy:.3f} / {fastest.accuracy:.3f}", two, f"{one.peak_megabytes:.0f}"]
-        print("|", " | ".join(row), f"| {1000 * one.one_case:.2g} |", flush=True)
+        print_row([*row, f"{1000 * one.one_case:.2g}"])
     print(f"\nGeometric mean: {statistics.geometric_mean(ratios):.1f}x\n", flush=True)
+
+
+def print_header(cells: list[str]) -> None:
+    print_row(cells)
+    print("|---" * len(cells) + "|")
+
+
+def print_row(cells: Iterable[str]) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
 
 
 def _in_child(

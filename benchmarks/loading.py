@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from harness import peak_megabytes
+from harness import peak_megabytes, print_header, print_row
 
 #: Channels, length, and how a value is written.
 FILES = {
@@ -81,8 +81,7 @@ def main() -> None:
     parser.add_argument("--megabytes", type=float, default=100)
     args = parser.parse_args()
     readers = {"mtsc": sys.executable, "aeon": args.peer_python, "loadtxt": sys.executable}
-    print("| Cases | mtsc, s | aeon, s | loadtxt, s | aeon / mtsc | Memory / array: mtsc, aeon |")
-    print("|---" * 6 + "|")
+    print_header(["Cases", "mtsc, s", "aeon, s", "loadtxt, s", "Ratio", "Memory: mtsc, aeon"])
     with tempfile.TemporaryDirectory() as folder:
         small, large = Path(folder, "small.ts"), Path(folder, "large.ts")
         small.write_text(
@@ -100,9 +99,7 @@ def main() -> None:
             if len(set(checksums)) > 1:
                 sys.exit(f"the readers disagree on {title}")
             cells = [*(f"{value:.2f}" for value in seconds), f"{seconds[1] / seconds[0]:.1f}x"]
-            print(
-                f"| {title} | {' | '.join(cells)} | {memory[0]:.2f}, {memory[1]:.2f} |", flush=True
-            )
+            print_row([title, *cells, f"{memory[0]:.2f}, {memory[1]:.2f}"])
 
 
 if __name__ == "__main__":

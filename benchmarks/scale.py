@@ -27,16 +27,18 @@ def measure(spec: str, split: harness.Split) -> harness.Timing:
 def full_size(specs: list[str], problems: list[str]) -> None:
     from mtsc_host.data.archive import listings
 
-    _header(["Stand-in for", *(f"{spec}: s, MB" for spec in specs)])
+    harness.print_header(["Stand-in for", *(f"{spec}: s, MB" for spec in specs)])
     for name in problems:
         of = listings()[name.lower()]
         split = harness.stand_in(of.train_size, of.test_size, of.channels, of.length, of.classes)
         timings = (measure(spec, split) for spec in specs)
-        _row([of.name, *(f"{t.cpu:.3g}, {t.peak_megabytes:.0f}" for t in timings)])
+        harness.print_row([of.name, *(f"{t.cpu:.3g}, {t.peak_megabytes:.0f}" for t in timings)])
 
 
 def growth(specs: list[str], base_shape: list[int]) -> None:
-    _header(["Classifier", "Base: s, MB", "Cases x 10", "Channels x 10", "Length x 10"])
+    harness.print_header(
+        ["Classifier", "Base: s, MB", "Cases x 10", "Channels x 10", "Length x 10"]
+    )
     shapes = [base_shape, *(np.array(base_shape) * (1 + 9 * np.eye(3, dtype=int))).tolist()]
     for spec in specs:
         base, *grown = (
@@ -45,16 +47,7 @@ def growth(specs: list[str], base_shape: list[int]) -> None:
         cells = (
             f"{t.cpu / base.cpu:.1f}x, {t.peak_megabytes - base.peak_megabytes:+.0f}" for t in grown
         )
-        _row([spec, f"{base.cpu:.2g}, {base.peak_megabytes:.0f}", *cells])
-
-
-def _header(cells: list[str]) -> None:
-    _row(cells)
-    _row(["---"] * len(cells))
-
-
-def _row(cells: list[str]) -> None:
-    print("|", " | ".join(cells), "|", flush=True)
+        harness.print_row([spec, f"{base.cpu:.2g}, {base.peak_megabytes:.0f}", *cells])
 
 
 if __name__ == "__main__":

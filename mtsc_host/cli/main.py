@@ -1,5 +1,7 @@
 """The `mtsc` group. It imports a subcommand only to run it, and turns mistakes into messages."""
 
+import atexit
+import gc
 import logging
 import sys
 from typing import Any
@@ -51,3 +53,5 @@ class _PluginGroup(click.Group):
 @click.version_option(package_name="mtsc-host")
 def main() -> None:
     """Multivariate time series classification."""
+    # Python's last search for cycles, through all that the libraries import, takes 0.4 s.
+    atexit.register(gc.freeze)
