@@ -3,7 +3,6 @@
 import hashlib
 import os
 import tempfile
-import uuid
 import warnings
 import zipfile
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from mtsc_host import files
 from mtsc_host.arrays import Array
 from mtsc_host.errors import MtscError
 
@@ -52,20 +52,12 @@ class Checkpoint:
 
     def save(self, state: dict[str, Any]) -> None:
         """Replace the file whole. A failure costs the checkpoint and not the fit."""
-        partial = self.path.with_suffix(f".{uuid.uuid4().hex}.partial")
         try:
-            with partial.open("wb") as file:
+            with files.replacing(self.path) as draft, draft.open("wb") as file:
                 np.savez(file, **state)
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(self.path)
         except OSError as error:
             warnings.warn(f"no checkpoint saved in {self.path.parent}: {error}", stacklevel=2)
-        finally:
-            partial.unlink(missing_ok=True)
         self._saved_at = monotonic()
 
     def discard(self) -> None:
-        """Remove the file, and whatever a fit killed while saving left behind."""
-        for path in self.path.parent.glob(f"{self.path.stem}.*"):
-            path.unlink(missing_ok=True)
+        files.remove(self.path)
