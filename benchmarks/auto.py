@@ -65,8 +65,24 @@ def kinds(args: argparse.Namespace) -> None:
             print(f"| {name} | {spec} | {100 * score:.1f} | {seconds:.2g} s |", flush=True)
 
 
+def noise(args: argparse.Namespace) -> None:
+    """Three classes that mean nothing, so the right confidence is 33.3 and the right loss 1.10."""
+    from mtsc_host import make_classifier
+
+    print("| Training cases | A region stands out, % | Confidence | Log loss |")
+    for n_cases in (12, 24, 60):
+        rows, y = [], np.arange(n_cases + 48) % 3
+        for draw in range(args.resamples):
+            X = np.random.default_rng([args.seed, n_cases, draw]).normal(size=(len(y), 2, 50))
+            model = make_classifier("auto", random_state=draw).fit(X[:n_cases], y[:n_cases])
+            found = model.predict_proba(X[n_cases:])
+            loss = -np.log(found[np.arange(len(found)), y[n_cases:]]).mean()
+            rows.append([100 * bool(model.regions_), 100 * found.max(axis=1).mean(), loss])
+        print("| {} | {:.0f} | {:.1f} | {:.2f} |".format(n_cases, *np.mean(rows, axis=0)))
+
+
 if __name__ == "__main__":
-    modes = {mode.__name__: mode for mode in (speed, accuracy, kinds)}
+    modes = {mode.__name__: mode for mode in (speed, accuracy, kinds, noise)}
     parser = harness.options(__doc__)
     parser.add_argument("mode", choices=modes)
     parser.add_argument("--published", help="the folder that holds HC2_accuracy.csv")

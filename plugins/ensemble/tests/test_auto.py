@@ -4,15 +4,19 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 from sklearn.kernel_ridge import KernelRidge
+from sklearn.linear_model import Ridge
+from sklearn.preprocessing import scale
 
+from mtsc_dtw import pairwise_distances
 from mtsc_ensemble import AutoClassifier
-from mtsc_ensemble.auto import training
+from mtsc_ensemble.auto import focus, training
+from mtsc_ensemble.auto.all_pairs import dtw_to_prototypes
 from mtsc_ensemble.auto.blend import blend, held_out_error, unit_gram
-from mtsc_ensemble.auto.descriptors import band_powers, polynomial_terms
+from mtsc_ensemble.auto.descriptors import Values, band_powers, polynomial_terms
 from mtsc_ensemble.auto.focus import find_focus
-from mtsc_ensemble.auto.stack import stack, unmask
+from mtsc_ensemble.auto.stack import stack, trust, unmask
 from mtsc_ensemble.auto.trees import grow_forest
-from mtsc_ensemble.auto.views import typical_scaling
+from mtsc_ensemble.auto.views import Recipe, Region, fit_view, typical_scaling
 from mtsc_host import MtscError, load_problem
 from mtsc_host.kit import deadline
 from mtsc_host.kit.deadline import Deadline
@@ -96,6 +100,13 @@ def test_the_stack_recovers_true_log_odds():
     np.testing.assert_allclose(found, [[2, 0.5, 0], offsets], atol=0.12)
 
 
+def test_a_lucky_stack_is_not_trusted_and_a_sound_one_is():
+    y, folds, prior = np.arange(24) % 3, np.arange(24) % 4, np.full(30, 1 / 30)
+    lucky = [trust(noise(30, 24, 3, seed=seed), y, prior, folds) for seed in range(10)]
+    assert np.mean(lucky) < 0.2
+    assert trust(noise(30, 24, 3) + signed_targets(y), y, prior, folds) > 0.8
+
+
 def test_a_middle_class_is_unmasked_but_a_left_out_label_is_not_read_back():
     y = np.arange(300) % 3
     targets = signed_targets(y)
@@ -121,9 +132,44 @@ def test_descriptors_find_a_polynomials_degree_and_a_waves_band():
     assert band_powers(waves, 10).argmax(axis=1).tolist() == [3, 7]
 
 
+@pytest.mark.parametrize(("length", "window"), [(1, 0.3), (3, 0.3), (20, 0.3), (9, 1.0)])
+def test_dtw_to_prototypes_equals_dtw_by_pairs(length, window):
+    X, prototypes = noise(5, 3, length), noise(19, 3, length, seed=1)
+    expected = pairwise_distances(X, prototypes, window=window)
+    np.testing.assert_allclose(dtw_to_prototypes(X, prototypes, window), expected, rtol=1e-14)
+
+
+def test_a_view_standardises_the_features_that_it_keeps():
+    X = noise(300, 2, 7)
+    view, features = fit_view(
+        Recipe("values", Values()), Region(np.arange(2), 0, 7), typical_scaling(X), X, 9, 0
+    )
+    kept = X.reshape(300, -1).T[view.kept]
+    expected = (kept - kept.mean(axis=1, keepdims=True)) / kept.std(axis=1, keepdims=True)
+    np.testing.assert_allclose([features, view.features(X)], [expected] * 2, atol=1e-5)
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_nothing_stands_out_in_noise(seed):
     assert focus_on(noise(60, 40, 64, seed=seed), np.arange(60) % (2 + seed)).regions == {}
+
+
+def test_noise_seldom_stands_out_in_a_dozen_cases():
+    found = [focus_on(noise(12, 2, 48, seed=seed), np.arange(12) % 3) for seed in range(40)]
+    assert sum(bool(one.regions) for one in found) <= 2
+
+
+def test_window_scores_equal_refitting():
+    values, folds = noise(20, 1, 1, 30), np.arange(20) % 5
+    targets = signed_targets(np.arange(20) % 2)
+    summary = scale(np.hstack([f(values[:, 0, 0], 12) for f in (polynomial_terms, band_powers)]))
+    predicted = np.empty_like(targets)
+    for held in (folds == fold for fold in range(5)):
+        ridge = Ridge(0.02 * 20).fit(summary[~held], targets[~held])
+        predicted[held] = ridge.predict(summary[held]) - targets[~held].mean(axis=0)
+    expected = (predicted * targets).sum() / np.linalg.norm(predicted) / np.linalg.norm(targets)
+    found = focus._score_windows(values.astype(np.float32), targets, folds)
+    assert found.item() == pytest.approx(expected, abs=1e-4)
 
 
 def test_a_channel_that_only_tells_groups_apart_does_not_stand_out():

@@ -40,9 +40,8 @@ def blend(
         error, slopes = held_out_error(stacked, weights, targets, members)
         # As if each case gave one normal residual, whose variance is estimated.
         scale = len(targets) / 2
-        return scale * np.log(
-            error
-        ) + prior @ logs**2 / 2, scale * weights * slopes / error + prior * logs
+        value = scale * np.log(error) + prior @ logs**2 / 2
+        return value, scale * weights * slopes / error + prior * logs
 
     def stop_if_late(_: Floats) -> None:
         if deadline.passed:

@@ -16,7 +16,7 @@ from mtsc_host.parameters import check_int, make_generator
 
 MOST_KERNELS = 100_000
 MOST_TREES = 100_000
-_FEATURES_AT_ONCE = 2**24
+_FEATURES_AT_ONCE = 2**22
 
 
 class AutoClassifier(BaseClassifier):

@@ -94,10 +94,18 @@ def _score_windows(values: Floats32, targets: Floats, folds: Ints) -> Floats:
     gram, moments = (sum(terms) for terms in zip(*products, strict=True))
     gram += _PENALTY * len(values) * np.eye(summary.shape[3], dtype=np.float32)
     agreement, size = np.zeros((2, len(columns)))
-    for own_gram, own_moments in products:
-        weights = np.linalg.solve(gram - own_gram, moments - own_moments)
-        agreement += (weights * own_moments).sum(axis=(1, 2))
-        size += (weights * (own_gram @ weights)).sum(axis=(1, 2))
+    for (own, wanted), (own_gram, own_moments) in zip(parts, products, strict=True):
+        # Centred on all cases, a fold is minus the sum of the others, which gives its labels away.
+        # So the others are centred on their own mean.
+        n_others = len(values) - len(wanted)
+        mean = own.sum(axis=2, keepdims=True) / np.float32(-n_others)
+        weights = np.linalg.solve(
+            gram - own_gram - n_others * mean * mean.mT,
+            moments - own_moments + mean * wanted.sum(axis=0),
+        )
+        predicted = (own - mean).mT @ weights
+        agreement += (predicted * wanted).sum(axis=(1, 2))
+        size += (predicted**2).sum(axis=(1, 2))
     correlations: Floats = agreement / np.sqrt(np.maximum(size, 1e-9) * (targets**2).sum())
     return correlations.reshape(values.shape[1:3])
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtsc_ensemble.auto.stack import stack, unmask
+from mtsc_ensemble.auto.stack import stack, trust, unmask
 from mtsc_ensemble.auto.trees import forest_scores
 from mtsc_ensemble.auto.views import View
 from mtsc_host.arrays import Floats, Ints
@@ -66,13 +66,16 @@ def combine(
     linear: list[Linear],
     forests: dict[int, tuple[Forest, Floats]],
     y: Ints,
+    folds: Ints,
 ) -> Model:
     """Stack the blend, the lone views and the forests, and add up the ridges on each view."""
     lone = len(linear) - 1
     prior = [_BLEND_SHARE] + [(1 - _BLEND_SHARE - _FOREST_SHARE) / max(lone, 1)] * lone
     prior += [_FOREST_SHARE / max(len(forests), 1)] * len(forests)
     held_out = [model.held_out for model in linear] + [scores for _, scores in forests.values()]
-    weights, offsets = stack(np.array(held_out), y, np.array(prior) / sum(prior))
+    evidence = np.array(held_out), y, np.array(prior) / sum(prior)
+    factor = trust(*evidence, folds)
+    weights, offsets = (factor * part for part in stack(*evidence))
     forest_weights = dict(zip(forests, weights[len(linear) :].tolist(), strict=True))
 
     members, shares = [], []
@@ -82,17 +85,16 @@ def combine(
             for w, model in zip(weights.tolist(), linear, strict=False)
             if v in model.ridges
         ]
-        ridge = None
-        if terms:
-            ridge = (
-                terms[0][1]
-                .ridges[v]
-                ._replace(
-                    weights=np.asarray(sum(w * model.ridges[v].weights for w, model in terms)),
-                    intercept=np.asarray(sum(w * model.ridges[v].intercept for w, model in terms)),
-                )
-            )
+        ridge = _weighted_sum([(w, model.ridges[v]) for w, model in terms]) if terms else None
         forest_weight = forest_weights.get(v, 0.0)
         members.append(Member(view, ridge, forests[v][0] if v in forests else None, forest_weight))
         shares.append(forest_weight + sum(w * model.shares[v] for w, model in terms))
     return Model(members, np.array(shares) / sum(shares), offsets)
+
+
+def _weighted_sum(terms: list[tuple[float, Ridge]]) -> Ridge:
+    """Ridges on one view have one centre."""
+    return terms[0][1]._replace(
+        weights=np.asarray(sum(weight * ridge.weights for weight, ridge in terms)),
+        intercept=np.asarray(sum(weight * ridge.intercept for weight, ridge in terms)),
+    )

@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import log_softmax
+from scipy.special import log_softmax, softmax
 
 from mtsc_host.arrays import Floats, Ints
 from mtsc_host.kit.ridge import fit_sharpness, signed_targets
@@ -12,6 +12,7 @@ _PRIOR_CASES = 5
 _OFFSET_PRIOR = 4
 # The share of the targets' variance that scores must explain before they are unmasked.
 _LEAST_SKILL = 0.1
+_N_FACTORS = 20
 
 
 def stack(held_out: Floats, y: Ints, prior_shares: Floats) -> tuple[Floats, Floats]:
@@ -38,6 +39,23 @@ def stack(held_out: Floats, y: Ints, prior_shares: Floats) -> tuple[Floats, Floa
     return np.exp(best[:n_models]), best[n_models:]
 
 
+def trust(held_out: Floats, y: Ints, prior_shares: Floats, folds: Ints) -> float:
+    """A factor from 0 to 1 for the stack's scores. It changes probabilities, and no prediction.
+
+    Among many models and few cases, some look good by luck. So the stack is cross-validated in its
+    turn, and the factor is its posterior mean on those scores. Beforehand, they are as likely as
+    not to be worthless, and otherwise any factor is as likely as another.
+    """
+    scores = np.empty(held_out.shape[1:])
+    for held in (folds == fold for fold in np.unique(folds)):
+        weights, offsets = stack(held_out[:, ~held], y[~held], prior_shares)
+        scores[held] = np.tensordot(weights, held_out[:, held], 1) + offsets
+    factors = np.linspace(0, 1, _N_FACTORS + 1)
+    evidence = -np.array([_log_loss(factor * scores, y) for factor in factors])
+    evidence[0] += np.log(_N_FACTORS)
+    return float(softmax(evidence) @ factors)
+
+
 def unmask(held_out: Floats, y: Ints) -> tuple[Floats, Floats] | None:
     """A matrix and offsets that turn a ridge's scores into linear discriminants, if that pays.
 
@@ -62,13 +80,12 @@ def unmask(held_out: Floats, y: Ints) -> tuple[Floats, Floats] | None:
     matrix, offsets = centring @ matrix @ centring, offsets @ centring
     unmasked = held_out @ matrix + offsets
     # As in Akaike's criterion, each new parameter must earn its place.
-    if _log_loss(unmasked, y) + n_classes**2 >= _log_loss(scores, y):
+    before, after = (_log_loss(fit_sharpness(s, y) * s, y) for s in (scores, unmasked))
+    if after + n_classes**2 >= before:
         return None
     size = scores.std() / unmasked.std()
     return size * matrix, size * offsets
 
 
 def _log_loss(scores: Floats, y: Ints) -> float:
-    return -float(
-        log_softmax(fit_sharpness(scores, y) * scores, axis=1)[np.arange(len(y)), y].sum()
-    )
+    return -float(log_softmax(scores, axis=1)[np.arange(len(y)), y].sum())

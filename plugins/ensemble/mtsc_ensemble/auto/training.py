@@ -14,6 +14,7 @@ from mtsc_ensemble.auto.trees import grow_forest
 from mtsc_ensemble.auto.views import Region, View, fit_view, typical_scaling
 from mtsc_host import progress
 from mtsc_host.arrays import Floats, Floats32, Ints
+from mtsc_host.held_out import assign_folds
 from mtsc_host.kit.deadline import Deadline
 from mtsc_host.kit.ridge import Ridge, signed_targets
 from mtsc_host.kit.ridge_batches import fit_ridge_in_batches, sample_cases
@@ -30,6 +31,7 @@ _MOST_VALUES = 10**8
 # With more cases than the sample, the ridge shares out this many features among the views.
 _FEATURE_BUDGET = 32_000
 _LEAST_WEIGHT = 0.02
+_STACK_FOLDS = 4
 _MOST_EXACT_CASES, _N_LANDMARKS = 6000, 3072
 
 
@@ -127,7 +129,7 @@ class Training:
             for v, candidate in enumerate(candidates)
             if candidate.view.recipe.has_forest
         }
-        return combine(views, linear, forests, self.y)
+        return combine(views, linear, forests, self.y, self._folds(everyone))
 
     def _fit_within_limit(self, views: list[View], sizes: Floats, weights: Floats) -> Model:
         """Under a time limit, fit ever more of the cases for as long as the next fit should end."""
@@ -197,7 +199,8 @@ class Training:
                 part = view.first(max(_MOST_VALUES // len(y), 16))
                 forests[v] = self._grow(part.features(X), cases)
                 kept[v] = max(part, kept.get(v, part), key=lambda option: len(option.kept))
-        return combine(kept, [Linear(scores, ridges, shares).unmasked(y)], forests, y)
+        linear = [Linear(scores, ridges, shares).unmasked(y)]
+        return combine(kept, linear, forests, y, self._folds(cases))
 
     def _grow(self, features: Floats32, cases: Ints) -> tuple[Forest, Floats]:
         y, units = self.y[cases], self._units(cases)
@@ -218,6 +221,11 @@ class Training:
         if self.groups is None or np.ptp(self.groups[cases]) == 0:
             return np.arange(len(cases))
         return np.unique(self.groups[cases], return_inverse=True)[1]
+
+    def _folds(self, cases: Ints) -> Ints:
+        units = self._units(cases)
+        groups = None if units.max() + 1 == len(cases) else units
+        return assign_folds(self.y[cases], groups, _STACK_FOLDS, self.generator)
 
     def _part(self, fraction: float) -> Deadline:
         return Deadline(self.deadline.share(fraction))

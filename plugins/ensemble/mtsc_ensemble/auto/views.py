@@ -1,18 +1,20 @@
 """A view turns cases into features: it cuts out a region, changes its form and transforms it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from mtsc_host.arrays import Array, Floats, Floats32, Ints
+from mtsc_host.kit.jit import jit
 from mtsc_host.kit.ridge import standardise
 from mtsc_host.kit.scaling import Scaling, znormalise
 from mtsc_host.kit.threads import spans
 
 # Bound the values that a transform is fitted on, and that it is given at once.
 _FITTED_VALUES = 2**23
-_BATCH_VALUES = 2**20
+_BATCH_VALUES, _MOST_BLOCKS = 2**20, 8
 # Values keep nearly their size up to this many typical sds, and then grow as a logarithm.
 _KNEE = 2
 
@@ -87,10 +89,7 @@ class View(NamedTuple):
 
     def features(self, X: Floats) -> Floats32:
         """(features, cases)."""
-        features = self._transform(X)
-        features -= self.centre[:, None]
-        features *= self.factor[:, None]
-        return self._squash(features)
+        return self._squash(self._gather(self._transform(X), len(X)))
 
     def first(self, count: int) -> "View":
         kept, centre, factor = (part[:count].copy() for part in self[-3:])
@@ -102,12 +101,19 @@ class View(NamedTuple):
             part if self.recipe.form is None else FORMS[self.recipe.form](self.scaling.apply(part))
         )
 
-    def _transform(self, X: Floats) -> Floats32:
-        features = np.empty((len(self.kept), len(X)), np.float32)
+    def _transform(self, X: Floats) -> Iterator[tuple[int, Floats32]]:
+        """Each batch's first case, and all of the transform's (features, cases) for it."""
         # The transforms put 16 cases in a vector.
-        for batch in spans(len(X), 16 * np.clip(_BATCH_VALUES // (16 * X[0].size), 1, 32)):
+        for batch in spans(
+            len(X), 16 * np.clip(_BATCH_VALUES // (16 * X[0].size), 1, _MOST_BLOCKS)
+        ):
             found = self.recipe.transformer.transform(self._prepare(X[batch]))
-            features[:, batch] = found.T[self.kept]
+            yield batch.start, np.ascontiguousarray(found.T, np.float32)
+
+    def _gather(self, batches: Iterator[tuple[int, Floats32]], n_cases: int) -> Floats32:
+        features = np.empty((len(self.kept), n_cases), np.float32)
+        for first, found in batches:
+            _copy_scaled(found, self.kept, self.centre, self.factor, features, first)
         return features
 
     def _squash(self, features: Floats32) -> Floats32:
@@ -129,8 +135,22 @@ def fit_view(
     )
     if hasattr(recipe.transformer, "random_state"):
         recipe.transformer.random_state = seed
-    n_features = recipe.transformer.fit(examples).transform(examples[:1]).shape[1]
-    view = view._replace(kept=generator.permutation(n_features)[:most_features].astype(np.int32))
-    features = view._transform(X)
+    recipe.transformer.fit(examples)
+    batches = view._transform(X)
+    first = next(batches)
+    kept = generator.permutation(len(first[1]))[:most_features].astype(np.int32)
+    zeros = np.zeros(len(kept), np.float32)
+    view = view._replace(kept=kept, centre=zeros, factor=zeros + 1)
+    features = view._gather(chain([first], batches), len(X))
     centre, factor = standardise(features, scale=recipe.treatment != "centre")
     return view._replace(centre=centre, factor=factor), view._squash(features)
+
+
+@jit(allocates=False)
+def _copy_scaled(
+    found: Floats32, kept: Array, centre: Floats32, factor: Floats32, out: Floats32, first: int
+) -> None:
+    for f in range(len(kept)):
+        source, target, shift, scale = found[kept[f]], out[f, first:], centre[f], factor[f]
+        for case in range(len(source)):
+            target[case] = (source[case] - shift) * scale
