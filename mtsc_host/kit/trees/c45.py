@@ -6,14 +6,14 @@ Pruning replaces a subtree by a leaf. It does not raise a branch into its parent
 import numpy as np
 from scipy.special import ndtri
 
-from mtsc_host.arrays import Floats, Floats32, Ints
+from mtsc_host.arrays import Array, Floats, Floats32, Ints
 from mtsc_host.kit.jit import jit
 from mtsc_host.kit.rows import LANES, log2, row, set_row
-from mtsc_host.kit.trees.exact import Cuts, find_cuts
 from mtsc_host.kit.trees.forest import LEAF
 from mtsc_host.kit.trees.growth import Growth, class_runs, plant, split
+from mtsc_host.kit.trees.ranked import RankedCuts, find_ranked_cuts, rank_table, threshold_at
 from mtsc_host.kit.trees.scoring import TIE, information
-from mtsc_host.kit.vector import cast, total, where
+from mtsc_host.kit.vector import any_of, cast, lane, splat, total, where
 
 _LARGEST_MIN_LEAF = 25
 _BELOW_AVERAGE = 1e-3
@@ -21,10 +21,18 @@ _LEAF_PREFERENCE = 0.1
 
 
 def grow_c45(
-    growth: Growth, table: Floats32, min_leaf: int = 2, confidence: float | None = 0.25
+    growth: Growth,
+    table: Floats32,
+    min_leaf: int = 2,
+    confidence: float | None = 0.25,
+    ranks: Array | None = None,
 ) -> Growth:
-    """A lower `confidence` prunes more, and None not at all."""
-    _grow(growth, table, min_leaf, Cuts.empty(growth))
+    """A lower `confidence` prunes more, and None not at all.
+
+    Calls on one table can share its `ranks`, from `rank_table`.
+    """
+    ranks = rank_table(table) if ranks is None else ranks
+    _grow(growth, table, ranks, min_leaf, RankedCuts.empty(growth))
     if confidence is not None:
         size = growth.size[0]
         _prune(growth, confidence, float(ndtri(1 - confidence)), np.empty(size))
@@ -33,42 +41,48 @@ def grow_c45(
 
 
 @jit(allocates=False)
-def _grow(growth: Growth, table: Floats32, min_leaf: int, cuts: Cuts) -> None:
+def _grow(growth: Growth, table: Floats32, ranks: Array, min_leaf: int, cuts: RankedCuts) -> None:
     for tree in range(len(growth.roots)):
-        features = table[growth.blocks[tree, 0] : growth.blocks[tree, 1]]
+        blocks = slice(growth.blocks[tree, 0], growth.blocks[tree, 1])
+        features, their_ranks = table[blocks], ranks[blocks]
         node = plant(growth, tree)
         while node < growth.size[0]:
             n_classes = class_runs(growth, node)
-            size = growth.runs[n_classes] - growth.runs[0]
+            runs = growth.runs[: n_classes + 1]
+            size = runs[n_classes] - runs[0]
             # A large node's children each need a tenth of an average class.
             tenth = -(-size // (10 * (len(growth.runs) - 1)))
             smallest = max(min_leaf, min(tenth, _LARGEST_MIN_LEAF))
             if n_classes > 1 and size >= 2 * smallest:
-                find_cuts(features, growth.cases, growth.runs[: n_classes + 1], smallest, cuts)
+                find_ranked_cuts(their_ranks, growth.cases, runs, smallest, cuts)
                 best = _best_ratio(cuts, len(features), size)
                 if best >= 0:
-                    threshold, gain = np.float64(cuts.threshold[best]), np.float64(cuts.gain[best])
-                    split(growth, node, features, best, threshold, gain)
+                    cases = growth.cases[runs[0] : runs[n_classes]]
+                    threshold = threshold_at(features, their_ranks, cases, best, cuts.rank[best])
+                    split(growth, node, features, best, threshold, np.float64(cuts.gain[best]))
             node += 1
 
 
 @jit(allocates=False)
-def _best_ratio(cuts: Cuts, n_blocks: int, size: int) -> int:
+def _best_ratio(cuts: RankedCuts, n_blocks: int, size: int) -> int:
     """The feature with the best gain ratio among those of at least average gain, or -1."""
-    gains = useful = 0.0
+    gains = useful = splat(np.float32(0), LANES)
     for block in range(n_blocks):
         # A feature pays for the bits that name its threshold.
-        gain = row(cuts.gain, block) - log2(row(cuts.n_cuts, block)) / size
-        gain = where((row(cuts.n_cuts, block) > 0) & (gain > TIE), gain, 0)
-        gains, useful = gains + total(gain), useful + total(cast(gain > 0, np.float32))
+        n_cuts = row(cuts.n_cuts, block)
+        gain = row(cuts.gain, block) - log2(cast(n_cuts, np.float32)) * (1 / size)
+        gain = where((n_cuts > 0) & (gain > TIE), gain, 0)
+        gains, useful = gains + gain, useful + cast(gain > 0, np.float32)
         set_row(cuts.gain, block, gain)
-        # The counts are no longer needed, so the ratios take their place.
-        split_bits = information(size, cast(row(cuts.n_left, block), np.int32)) / size
-        set_row(cuts.n_cuts, block, where(gain > 0, gain / split_bits, 0))
-    chosen, to_beat, least_gain = -1, 0.0, gains / useful - _BELOW_AVERAGE
-    for feature in range(n_blocks * LANES):
-        if cuts.n_cuts[feature] > to_beat and cuts.gain[feature] >= least_gain:
-            chosen, to_beat = feature, cuts.n_cuts[feature] + TIE
+    chosen, to_beat, least_gain = -1, 0.0, total(gains) / total(useful) - _BELOW_AVERAGE
+    for block in range(n_blocks):
+        gain = row(cuts.gain, block)
+        ratios = gain * size / information(size, row(cuts.n_left, block))
+        ratios = where((gain > 0) & (gain >= least_gain), ratios, 0)
+        if any_of(ratios > to_beat):
+            for k in range(LANES):
+                if lane(ratios, k) > to_beat:
+                    chosen, to_beat = block * LANES + k, lane(ratios, k) + TIE
     return chosen
 
 

@@ -16,6 +16,7 @@ from mtsc_host.kit.threads import map_threads, spans
 from mtsc_host.kit.trees.c45 import grow_c45
 from mtsc_host.kit.trees.forest import LEAF, Forest, join
 from mtsc_host.kit.trees.growth import Growth
+from mtsc_host.kit.trees.ranked import rank_table
 from mtsc_host.parameters import check_int, make_generator
 from mtsc_shapelet.rotation import rotate
 
@@ -85,13 +86,14 @@ def fit_rotation_forest(
             return None
         rotations = rotate(scaled, y, len(trees), np.random.default_rng(seeds[task]))
         table, blocks = rotations.table, rotations.blocks
-        forest = grow_c45(Growth.start(y, len(priors), blocks), table).forest()
+        ranks = rank_table(table)
+        forest = grow_c45(Growth.start(y, len(priors), blocks), table, ranks=ranks).forest()
         splits = forest.feature != LEAF
         grown = forest, *rotations.terms(forest.tree_of_node[splits], forest.feature[splits])
         if folds is None:
             return grown, 0
         seen = folds != trees[:, None] % (folds.max() + 1)
-        twins = grow_c45(Growth.start(y, len(priors), blocks, seen), table).forest()
+        twins = grow_c45(Growth.start(y, len(priors), blocks, seen), table, ranks=ranks).forest()
         return grown, twins.table_votes(table, blocks, seen)
 
     grown, votes = [], np.zeros((len(y), len(priors)))
