@@ -13,6 +13,7 @@ from mtsc_host.kit.vector import (
     load,
     maximum,
     minimum,
+    registers,
     reinterpret,
     store,
     where,
@@ -20,6 +21,7 @@ from mtsc_host.kit.vector import (
 
 LANES: Final = 16
 
+_FOUR_ROWS: Final = 4 * LANES
 _POSITIONS = np.arange(LANES, dtype=np.int32)
 _BITS_OF_ROOT_HALF = int(np.sqrt(np.float32(0.5)).view(np.int32))
 _TWICE_LOG2_E = 2 / np.log(2)
@@ -68,15 +70,58 @@ def sort_rows(keys: Floats32, count: int, payload: Floats32 | None) -> None:
         while distance > 0:
             k, i = 0, offset
             while i + distance < count:
-                lower, upper = i * LANES, (i + distance) * LANES
-                a, b = load(keys, lower, LANES), load(keys, upper, LANES)
-                store(keys, lower, minimum(b, a))
-                store(keys, upper, maximum(a, b))
-                if payload is not None:
-                    c, d = load(payload, lower, LANES), load(payload, upper, LANES)
-                    store(payload, lower, where(b < a, d, c))
-                    store(payload, upper, where(b < a, c, d))
+                _order(keys, payload, i, i + distance)
                 k += 1
                 i = k + (k & -p) + offset  # The k-th index whose bit p equals `offset`.
             q, offset, distance = q // 2, p, q - p
         p //= 2
+
+
+@jit(allocates=False)
+def merge_rows(keys: Floats32, low: int, middle: int, high: int, payload: Floats32) -> None:
+    """As `sort_rows`, for rows `low` to `high` that are sorted on either side of `middle`.
+
+    This is Batcher's bitonic merge, with `i` counted outwards from the middle. Stores are its
+    limit, so it does two stages at once, on four rows in registers.
+    """
+    for i in range(min(middle - low, high - middle)):
+        _order(keys, payload, middle - 1 - i, middle + i)
+    held, carried = registers(np.float32, _FOUR_ROWS), registers(np.float32, _FOUR_ROWS)
+    for upper in range(2):
+        count, gap = high - middle if upper else middle - low, 1
+        while gap < count:
+            gap *= 2
+        while gap > 1:
+            k, i, gap = 0, 0, max(gap // 4, 1)
+            while i + gap < count:
+                at = middle + i if upper else middle - 1 - i - 3 * gap
+                if i + 3 * gap < count:
+                    for r in range(4):
+                        set_row(held, r, row(keys, at + r * gap))
+                        set_row(carried, r, row(payload, at + r * gap))
+                    for r in range(2):
+                        _order(held, carried, r, r + 2)
+                    for r in range(2):
+                        _order(held, carried, 2 * r, 2 * r + 1)
+                    for r in range(4):
+                        set_row(keys, at + r * gap, row(held, r))
+                        set_row(payload, at + r * gap, row(carried, r))
+                else:  # Only two or three of the four rows exist.
+                    if i + 2 * gap < count:
+                        first = at if upper else at + gap
+                        _order(keys, payload, first, first + 2 * gap)
+                    first = at if upper else at + 2 * gap
+                    _order(keys, payload, first, first + gap)
+                k += 1
+                i = k + 3 * (k & -gap)
+
+
+@jit(inline=True, allocates=False)
+def _order(keys: Floats32, payload: Floats32 | None, lower: int, upper: int) -> None:
+    a, b = row(keys, lower), row(keys, upper)
+    set_row(keys, lower, minimum(b, a))
+    set_row(keys, upper, maximum(a, b))
+    if payload is not None:
+        c, d = row(payload, lower), row(payload, upper)
+        set_row(payload, lower, where(b < a, d, c))
+        set_row(payload, upper, where(b < a, c, d))

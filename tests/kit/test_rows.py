@@ -1,7 +1,9 @@
+from itertools import product
+
 import numpy as np
 from numba import njit
 
-from mtsc_host.kit.rows import LANES, log2, row, set_row, sort_rows
+from mtsc_host.kit.rows import LANES, log2, merge_rows, row, set_row, sort_rows
 
 
 def test_sorting_matches_numpy_at_every_size():
@@ -12,6 +14,20 @@ def test_sorting_matches_numpy_at_every_size():
         sort_rows(keys, count, payload)
         values[:count].sort(axis=0)
         np.testing.assert_array_equal(keys, values.ravel())
+        np.testing.assert_array_equal(payload, -keys)
+
+
+def test_merging_matches_numpy_at_every_pair_of_sizes():
+    generator = np.random.default_rng(0)
+    for lower, upper in product([*range(1, 20), 33, 65, 300], repeat=2):
+        values = generator.integers(99, size=(lower + upper + 4, LANES)).astype(np.float32)
+        low, middle, high = 2, 2 + lower, 2 + lower + upper
+        values[low:middle].sort(axis=0)
+        values[middle:high].sort(axis=0)
+        keys, payload = values.copy(), -values
+        merge_rows(keys, low, middle, high, payload)
+        values[low:high].sort(axis=0)
+        np.testing.assert_array_equal(keys, values)
         np.testing.assert_array_equal(payload, -keys)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from mtsc_host.arrays import Array, Floats32, Ints
 from mtsc_host.kit.jit import jit
-from mtsc_host.kit.rows import LANES, positions, row, set_row, sort_rows
+from mtsc_host.kit.rows import LANES, merge_rows, positions, row, set_row, sort_rows
 from mtsc_host.kit.trees.growth import Growth, class_runs, plant, split
 from mtsc_host.kit.trees.scoring import TIE, information
 from mtsc_host.kit.vector import aligned_zeros, minimum, splat, store, where
@@ -44,9 +44,10 @@ def find_cuts(table: Floats32, cases: Array, runs: Ints, min_leaf: int, cuts: Cu
 
     A cut never parts equal values, and the lowest wins a tie. A case of weight k is listed k times.
     """
-    first, size = runs[0], runs[len(runs) - 1] - runs[0]
+    n_classes = len(runs) - 1
+    first, size = runs[0], runs[n_classes] - runs[0]
     _tabulate(size, cuts.by_node)
-    for k in range(len(runs) - 1):
+    for k in range(n_classes):
         _tabulate(runs[k + 1] - runs[k], cuts.by_class[runs[k] - first :])
     values, changes, by_class, by_node = cuts.values, cuts.changes, cuts.by_class, cuts.by_node
     for block in range(len(table)):
@@ -54,9 +55,14 @@ def find_cuts(table: Floats32, cases: Array, runs: Ints, min_leaf: int, cuts: Cu
             set_row(values, i, row(table[block], cases[np.uint64(first + i)]))
             set_row(changes, i, splat(by_class[i + 1] - by_class[i], LANES))
         # What a case changes on crossing to the left depends only on its rank in its class.
-        for k in range(len(runs) - 1):
+        for k in range(n_classes):
             sort_rows(values[(runs[k] - first) * LANES :], runs[k + 1] - runs[k], None)
-        sort_rows(values, size, changes)
+        merged = 1
+        while merged < n_classes:
+            for k in range(merged, n_classes, 2 * merged):
+                start, stop = runs[k - merged] - first, runs[min(k + merged, n_classes)] - first
+                merge_rows(values, start, runs[k] - first, stop, changes)
+            merged *= 2
 
         best = splat(np.float32(-size), LANES)
         in_classes = below = above = n_left = n_cuts = splat(np.float32(0), LANES)

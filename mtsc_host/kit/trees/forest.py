@@ -1,7 +1,7 @@
 """Fitted trees in flat arrays, and their votes."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 import numpy as np
 
@@ -9,10 +9,12 @@ from mtsc_host.arrays import Array, Floats, Floats32, Ints
 from mtsc_host.kit.jit import jit
 from mtsc_host.kit.rows import LANES
 from mtsc_host.kit.threads import spans
+from mtsc_host.kit.vector import registers
 
 LEAF = -1
 # Few enough (tree, case) pairs to stay in the cache.
 _PAIRS_AT_ONCE = 1 << 15
+_WALKERS: Final = 64
 
 #: Given a tree, a feature and a case per entry, the float32 value of each. Entries for one node
 #: are neighbours.
@@ -94,17 +96,27 @@ def _vote(forest: Forest, leaf: int, case: int, votes: Floats) -> None:
 
 @jit(allocates=False)
 def _walk(forest: Forest, table: Floats32, first_blocks: Ints, seen: Array, votes: Floats) -> None:
+    """Several cases take their steps in turn, so that the CPU need not wait for one's next node."""
+    nodes, cases = registers(np.uint64, _WALKERS), registers(np.uint64, _WALKERS)
     for tree in range(len(forest.roots)):
-        seen_by_tree = seen[tree % len(seen)]
-        for case in range(len(votes)):
-            if seen_by_tree[case]:
-                continue
-            node = forest.roots[tree]
-            while forest.feature[node] != LEAF:
-                feature = forest.feature[node]
-                value = table[first_blocks[tree] + feature // LANES, case, feature % LANES]
-                node = forest.link[node] + (value > forest.threshold[node])
-            _vote(forest, node, case, votes)
+        seen_by_tree, features, case = seen[tree % len(seen)], table[first_blocks[tree] :], 0
+        while case < len(votes):
+            count = 0
+            while case < len(votes) and count < _WALKERS:
+                nodes[np.uint64(count)], cases[np.uint64(count)] = forest.roots[tree], case
+                count += not seen_by_tree[np.uint64(case)]
+                case += 1
+            while count:
+                walking, count = count, 0
+                for i in range(walking):
+                    node, walker = nodes[i], cases[i]
+                    if forest.feature[node] == LEAF:
+                        _vote(forest, node, walker, votes)
+                        continue
+                    block, lane = divmod(np.uint64(forest.feature[node]), np.uint64(LANES))
+                    right = features[block, walker, lane] > forest.threshold[node]
+                    at, count = np.uint64(count), count + 1
+                    nodes[at], cases[at] = forest.link[node] + right, walker
 
 
 @jit(allocates=False)

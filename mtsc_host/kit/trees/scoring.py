@@ -5,13 +5,13 @@ from scipy.special import xlogy
 
 from mtsc_host.kit.jit import jit
 from mtsc_host.kit.rows import LANES, log2, positions, row
-from mtsc_host.kit.vector import Vector, cast, permute, splat
+from mtsc_host.kit.vector import Vector, cast, minimum, permute, splat
 
 #: Gains this close, in bits per case, differ only by rounding. They tie, and so much is no gain.
 TIE = 1e-5
 
 _LEFT = np.arange(LANES)
-_SIZE = _LEFT[:, None]
+_SIZE = np.arange(2 * LANES)[:, None]
 _RIGHT = np.maximum(_SIZE - _LEFT, 0)
 _NATS = xlogy(_SIZE, _SIZE) - (xlogy(_LEFT, _LEFT) + xlogy(_RIGHT, _RIGHT))
 _SMALL_SPLITS = (_NATS / np.log(2)).astype(np.float32)
@@ -23,8 +23,8 @@ def information(size: int, left: Vector) -> Vector:
 
     A split's gain is this for its node less the sum of this for each class, over the node's size.
     """
-    if size < LANES:
-        return permute(row(_SMALL_SPLITS, size), left)
+    if size < 2 * LANES:
+        return permute(row(_SMALL_SPLITS, size), minimum(left, size - left))
     whole, part = splat(np.float32(size), LANES), cast(left, np.float32)
     rest, log_whole = whole - part, log2(whole)
     return part * (log_whole - log2(part)) + rest * (log_whole - log2(rest))
