@@ -12,8 +12,8 @@ from mtsc_host.kit.trees.growth import Growth, class_runs, plant, split
 from mtsc_host.kit.trees.scoring import information, uniform
 from mtsc_host.kit.vector import Vector, greatest, lane, least, maximum, minimum, splat, where
 
-# With few features, some lanes of many blocks are tried, so that neighbours do not always compete.
-_FEWEST_BLOCKS = 8
+# With few features, some lanes of two blocks are tried, so that neighbours do not always compete.
+_FEWEST_BLOCKS = 2
 
 
 def grow_extra(growth: Growth, table: Floats32, seeds: Ints, share: float) -> Growth:

@@ -1,7 +1,6 @@
 """QUANT's features (Dempster, Schmidt and Webb, 2024): quantiles of dyadic intervals."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from scipy.fft import rfft
@@ -63,22 +62,31 @@ class Quantiles:
         return len(self.scaling_.centre) * int(self.intervals_[:, 3].sum())
 
     def _by_block(self, X: Floats, use: Callable[[slice, Floats32], None]) -> None:
-        """Call `use` with each span of up to 16 cases and its (features, cases)."""
-        _, n_channels, length = X.shape
+        """Call `use` with each span of cases and its (features, cases)."""
 
         def run(span: slice) -> None:
-            cases, count = standardised(X[span], self.scaling_), span.stop - span.start
-            features = aligned_zeros((n_channels, self._n_features // n_channels, LANES))
-            room = aligned_zeros(length * LANES)
-            for channels in spans(n_channels, max(1, _VALUES_AT_ONCE // (LANES * length))):
-                parts = representations(cases[:, channels])
-                rows = aligned_zeros((parts[0].shape[1], len(parts), length, LANES))
-                for index, part in enumerate(parts):
-                    rows[:, index, : part.shape[2], :count] = part.transpose(1, 2, 0)
-                _quantiles(rows, self.intervals_, room, features[channels])
-            use(span, features.reshape(-1, LANES)[:, :count])
+            use(span, self._features(standardised(X[span], self.scaling_)))
 
-        map_threads(run, spans(len(X), LANES), self.n_jobs)
+        n_blocks = max(1, _VALUES_AT_ONCE // (LANES * X[0].size))
+        map_threads(run, spans(len(X), n_blocks * LANES), self.n_jobs)
+
+    def _features(self, X: Floats) -> Floats32:
+        n_cases, n_channels, length = X.shape
+        width = min(n_cases, LANES)
+        if n_cases % width:
+            X = np.concatenate([X, X[: -n_cases % width]])
+        # A block is one channel of `width` cases, each in a lane.
+        blocks = X.swapaxes(0, 1).reshape(-1, width, length)
+        features = aligned_zeros((len(blocks), self._n_features // n_channels, LANES))
+        room = aligned_zeros(length * LANES)
+        for some in spans(len(blocks), max(1, _VALUES_AT_ONCE // (LANES * length))):
+            parts = representations(blocks[some])
+            rows = aligned_zeros((len(parts[0]), len(parts), length, LANES))
+            for index, part in enumerate(parts):
+                rows[:, index, : part.shape[2], :width] = part.swapaxes(1, 2)
+            _quantiles(rows, self.intervals_, room, features[some])
+        by_channel = features.reshape(n_channels, -1, *features.shape[1:]).swapaxes(1, 2)
+        return by_channel.reshape(self._n_features, -1)[:, :n_cases]
 
 
 class QuantTransformer(Quantiles, BaseTransformer):
@@ -98,7 +106,7 @@ class QuantTransformer(Quantiles, BaseTransformer):
     def _transform(self, X: Floats) -> Floats32:
         features = np.empty((self._n_features, len(X)), np.float32)
 
-        def keep(span: slice, block: Any) -> None:
+        def keep(span: slice, block: Floats32) -> None:
             features[:, span] = block
 
         self._by_block(X, keep)
@@ -108,9 +116,9 @@ class QuantTransformer(Quantiles, BaseTransformer):
 @jit(allocates=False)
 def _quantiles(rows: Floats32, intervals: Ints, room: Floats32, out: Floats32) -> None:
     feature = 0
-    for channel in range(len(rows)):
+    for block in range(len(rows)):
         for interval in intervals:
-            values, start = rows[channel, interval[0]], interval[1]
+            values, start = rows[block, interval[0]], interval[1]
             length, count = interval[2], interval[3]
             total = splat(np.float32(0), LANES)
             for t in range(length):
