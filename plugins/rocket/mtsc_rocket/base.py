@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,7 +13,7 @@ from mtsc_host.kit.ridge_batches import fit_ridge_in_batches
 from mtsc_host.kit.scaling import Scaling, znormalise
 from mtsc_host.kit.threads import map_threads, share_threads
 from mtsc_host.parameters import check_flag, make_generator
-from mtsc_rocket.blocks import plan_blocks
+from mtsc_rocket.blocks import place_columns, plan_blocks
 
 MOST_KERNELS = 1_000_000
 # The 2020 recipe gave each feature unit L2 norm. On standardised features that is n times this.
@@ -72,13 +73,7 @@ class Convolutions:
 
     def _features(self, X: Cases) -> Floats32:
         features = np.empty((self._count_features(), len(X)), np.float32)
-
-        def keep(positions: Ints, block: Floats32) -> None:
-            # Cases of one length stay in order, and a slice copies several times faster.
-            columns = positions if isinstance(X, list) else slice(positions[0], positions[-1] + 1)
-            features[:, columns] = block[:, : len(positions)]
-
-        self._by_block(X, keep)
+        self._by_block(X, partial(place_columns, features))
         return features
 
 

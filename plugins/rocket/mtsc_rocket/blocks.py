@@ -32,6 +32,20 @@ def interleave(cases: Cases) -> tuple[Floats32, Array]:
     return block, lengths
 
 
+def place_columns(features: Floats32, positions: Ints, block: Floats32) -> None:
+    """Copy a block's (features, lanes) to the columns of its cases."""
+    if np.array_equal(positions, positions[0] + np.arange(BLOCK)):
+        _place_neighbours(features, int(positions[0]), block)
+    else:
+        features[:, positions] = block[:, : len(positions)]
+
+
+@jit(allocates=False)
+def _place_neighbours(features: Floats32, first: int, block: Floats32) -> None:
+    for f in range(len(features)):
+        store(features, f * features.shape[1] + first, load(block, f * BLOCK, BLOCK))
+
+
 def differences(cases: Cases) -> Cases:
     return [np.diff(case) for case in cases] if isinstance(cases, list) else np.diff(cases)
 

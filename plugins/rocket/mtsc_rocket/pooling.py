@@ -4,7 +4,7 @@ import numpy as np
 
 from mtsc_host.arrays import Array, Cases, Floats32
 from mtsc_host.kit.jit import jit
-from mtsc_host.kit.threads import map_threads
+from mtsc_host.kit.threads import map_threads, spans
 from mtsc_host.kit.vector import (
     Vector,
     aligned_zeros,
@@ -34,13 +34,15 @@ def pool_block(cases: Cases, kernels: list[Dilated], features: Floats32, threads
     block, lengths = interleave(cases)
     ends = np.cumsum([dilated.biases.size for dilated in kernels]).tolist()
 
-    def apply(index: int) -> None:
-        dilated = kernels[index]
-        outputs = aligned_zeros(block[0].size + _WIDE)
-        rows = features[ends[index] - dilated.biases.size : ends[index]]
-        _pool(block, lengths, dilated, padded_row(block, dilated.dilation), outputs, rows)
+    def apply(span: slice) -> None:
+        widest = kernels[span][-1].dilation
+        row, outputs = padded_row(block, widest), aligned_zeros(block[0].size + _WIDE)
+        for dilated, end in zip(kernels[span], ends[span], strict=True):
+            spare = REACH * (widest - dilated.dilation)
+            own_row = row[spare : len(row) - spare]
+            _pool(block, lengths, dilated, own_row, outputs, features[end - dilated.biases.size :])
 
-    map_threads(apply, range(len(kernels)), threads)
+    map_threads(apply, spans(len(kernels), len(kernels) if threads == 1 else 1), threads)
 
 
 @jit(allocates=False)
