@@ -16,9 +16,9 @@ from mtsc_host.parameters import check_int, make_generator
 from mtsc_host.registry import installed
 from mtsc_recordings import splits
 from mtsc_recordings.model import Model, as_dataset
-from mtsc_recordings.reading.recordings import Recordings, listed
+from mtsc_recordings.reading.recordings import Recordings, describe, listed
 from mtsc_recordings.saving.codec import check_savable
-from mtsc_recordings.scores import score
+from mtsc_recordings.scores import MOST_CLASSES, score
 from mtsc_recordings.validation import validate
 
 logger = logging.getLogger("mtsc")
@@ -27,15 +27,13 @@ logger = logging.getLogger("mtsc")
 _LEADERS = ("auto", "rocket", "quant", "rdst", "muse", "inceptiontime")
 #: Each DTW baseline, with the most pairs of values that it may have to compare.
 _DTW_BUDGETS = {"dtw-d": 2e10, "dtw-d(window=0.1)": 1e11}
-#: Past this, the labels are measurements or ids.
-MOST_CLASSES = 2000
 
 
 def fit(
     data: object,
     classifiers: str | Sequence[str | ClassifierSpec] = (),
     *,
-    folds: int = 5,
+    folds: int | None = None,
     full: bool = False,
     random_state: int = 0,
     n_jobs: int = -1,
@@ -43,9 +41,10 @@ def fit(
 ) -> Model:
     """`data` is a dataset, or anything that `load` takes with `options`.
 
-    Large data is cross-validated on a sample, and without DTW, unless `full` is set.
+    Large data is cross-validated on a sample, in fewer folds and without DTW, unless `full` is set.
     """
-    check_int("folds", folds, least=2)
+    if folds is not None:
+        check_int("folds", folds, least=2)
     texts = [classifiers] if isinstance(classifiers, str) else classifiers
     names = list(dict.fromkeys(str(spec) for text in texts for spec in split_specs(str(text))))
     settings: dict[str, Any] = {"random_state": random_state, "n_jobs": n_jobs}
@@ -59,9 +58,8 @@ def fit(
     grouping = splits.group_cases(dataset, y, classes)
     notes = grouping.warnings
     used = np.flatnonzero(grouping.usable)
-    if not full and len(sample := splits.draw_sample(dataset, y, grouping.usable, generator)) < len(
-        used
-    ):
+    sample = used if full else splits.draw_sample(dataset, y, used, generator)
+    if len(sample) < len(used):
         used = sample
         notes.append(
             f"Cross-validation uses {len(used):,} of the {len(dataset):,} cases, and the model "
@@ -75,9 +73,9 @@ def fit(
     groups = None if grouping.groups is None else grouping.groups[used]
     together = splits.join_duplicates(tested, groups)
     present, codes = np.unique(y[used], return_inverse=True)
-    assigned = assign_folds(codes, together, folds, generator)
+    assigned = assign_folds(codes, together, folds or splits.count_folds(tested, full), generator)
     candidates = [make_classifier(name, **settings) for name in names]
-    validation = validate(candidates, tested.X, codes, groups, assigned)
+    validation = validate(candidates, tested.X, codes, groups, assigned, together)
 
     winner = candidates[validation.winner]
     with progress.task(f"Fitting {names[validation.winner]}", None):
@@ -96,25 +94,6 @@ def fit(
         "notes": [*(dataset.notes if isinstance(dataset, Recordings) else ()), *notes],
     }
     return replace(model, report=report)
-
-
-def describe(data: Dataset) -> str:
-    """How the data was read, for a person to check."""
-    reading = data.reading if isinstance(data, Recordings) else None
-    shortest, longest = data.lengths.min(), data.lengths.max()
-    lengths = f"{longest:,}" if shortest == longest else f"{shortest:,} to {longest:,}"
-    unit = "windows" if reading and reading.window else "recordings"
-    facts = {role: listed(names) for role, names in (reading.columns if reading else {}).items()}
-    if reading and reading.interval and facts.get("time"):
-        facts["time"] += f", in steps of {reading.interval:.6g}"
-    if reading and reading.window:
-        facts["windows"] = f"one every {reading.step:,} samples"
-    facts["channels"] = listed(data.channel_names or ()) or f"{data.n_channels:,}, without names"
-    facts["classes"] = listed([name for name in data.classes if name])
-    if gaps := sum(int(np.isnan(case).sum()) for case in data.X):
-        facts["gaps"] = f"{gaps:,} values"
-    lines = [f"  {name:<9} {fact}" for name, fact in facts.items() if fact]
-    return "\n".join([f"Read {len(data):,} {unit} of {lengths} samples:", *lines])
 
 
 def _labels(data: Dataset) -> tuple[Any, Any]:

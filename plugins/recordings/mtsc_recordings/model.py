@@ -14,7 +14,7 @@ from mtsc_host.data import loading
 from mtsc_host.registry import installed
 from mtsc_recordings import plugin
 from mtsc_recordings.reading.names import plain
-from mtsc_recordings.reading.recordings import Reading, Recordings, listed
+from mtsc_recordings.reading.recordings import Reading, Recordings, ids_of, listed
 
 _PROFILE_LENGTH = 256
 #: Interpolation from another rate can leave a recording this much too long or short.
@@ -120,11 +120,6 @@ def as_dataset(data: object, options: dict[str, Any], trained: Reading | None = 
         if loader in {entry.name for entry in plugin.mtsc_loaders()}:
             options["trained"] = trained
     return load(source, **options)
-
-
-def ids_of(data: Dataset) -> Labels:
-    """Cases without ids are numbered from 0."""
-    return np.arange(len(data)).astype(str) if data.ids is None else data.ids
 
 
 def _name_of(classifier: BaseClassifier) -> str:

@@ -12,10 +12,9 @@ from mtsc_host import Dataset, progress, series
 from mtsc_host.arrays import Floats, Labels
 from mtsc_host.data import labels
 from mtsc_host.files import PathLike, replacing
-from mtsc_recordings.fitting import MOST_CLASSES, describe
-from mtsc_recordings.model import Model, ids_of
-from mtsc_recordings.reading.recordings import listed
-from mtsc_recordings.scores import score
+from mtsc_recordings.model import Model
+from mtsc_recordings.reading.recordings import describe, ids_of, listed
+from mtsc_recordings.scores import MOST_CLASSES, score
 
 _VALUES_PER_BATCH = 1 << 24
 _FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@\uff0b\uff0d\uff1d\uff20]")

@@ -8,6 +8,8 @@ from scipy.special import ndtri, stdtrit
 
 from mtsc_host.arrays import Array, Ints
 
+#: Past this, the labels are measurements or ids.
+MOST_CLASSES = 2000
 _UPPER_TAIL = 0.975
 
 

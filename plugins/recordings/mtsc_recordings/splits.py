@@ -7,10 +7,12 @@ import numpy as np
 
 from mtsc_host import Dataset, MtscError
 from mtsc_host.arrays import Array, Ints
-from mtsc_recordings.reading.recordings import Recordings, listed
+from mtsc_recordings.reading.recordings import Reading, Recordings, listed
 
 #: Cross-validation draws a sample of at most this many cases and values, unless that is too few.
 MOST_CASES, MOST_VALUES, FEWEST_CASES = 3000, 5_000_000, 200
+#: From this many cases or values, three folds cost a third of what five do, with the inner fits.
+_MANY_CASES, _MANY_VALUES = 1000, 2_000_000
 #: A class that is one unbroken stretch is cut into this many blocks.
 _BLOCKS = 5
 
@@ -29,13 +31,10 @@ def group_cases(data: Dataset, y: Ints, classes: Array) -> Grouping:
     """By subject, or else, for windows, by the largest unit that every class has two of."""
     everything, warnings = np.ones(len(y), bool), []
     origins = data.origins if isinstance(data, Recordings) else None
-    has_subjects = data.groups is not None and not (
-        isinstance(data, Recordings)
-        and origins is not None
-        and not data.reading.columns.get("group")
-    )
-    if has_subjects:
-        subjects = _numbered(np.asarray(data.groups))
+    reading = data.reading if isinstance(data, Recordings) else Reading()
+    # Without a column of subjects, the groups of windows are their stretches.
+    if data.groups is not None and (origins is None or reading.columns.get("group")):
+        subjects = _numbered(data.groups)
         if subjects.any():
             if len(lone := _in_one_group(y, subjects)):
                 warnings.append(
@@ -44,14 +43,14 @@ def group_cases(data: Dataset, y: Ints, classes: Array) -> Grouping:
                 )
             return Grouping(subjects, "subjects", everything, warnings)
         warnings.append("There is only one subject, so the accuracy says nothing about others.")
-    if origins is None or not isinstance(data, Recordings):
+    if origins is None:
         return Grouping(None, "recordings", everything, warnings)
 
     recordings, stretches, starts = origins.T
     if not len(_in_one_group(y, recordings)):
         return Grouping(_numbered(recordings), "recordings", everything, warnings)
     lone, blocks = _in_one_group(y, stretches), np.zeros(len(y), np.int64)
-    window = data.reading.window or 1
+    window = reading.window or 1
     for label in lone:
         own = np.flatnonzero(y == label)
         offsets = starts[own] - starts[own].min()
@@ -79,9 +78,8 @@ def join_duplicates(data: Dataset, groups: Ints | None) -> Ints | None:
     return twins
 
 
-def draw_sample(data: Dataset, y: Ints, usable: Array, generator: np.random.Generator) -> Ints:
-    """The usable cases, or a sample of them in the classes' own proportions."""
-    cases = np.flatnonzero(usable)
+def draw_sample(data: Dataset, y: Ints, cases: Ints, generator: np.random.Generator) -> Ints:
+    """`cases`, or a sample of them in the classes' own proportions."""
     values_per_case = data.n_channels * data.lengths.mean()
     most = int(np.clip(MOST_VALUES // values_per_case, FEWEST_CASES, MOST_CASES))
     most = max(most, 10 * (int(y.max()) + 1))
@@ -90,6 +88,11 @@ def draw_sample(data: Dataset, y: Ints, usable: Array, generator: np.random.Gene
     shuffled = generator.permutation(cases)
     by_class = shuffled[np.argsort(y[shuffled], kind="stable")]
     return np.sort(by_class[np.linspace(0, len(cases) - 1, most).astype(np.int64)])
+
+
+def count_folds(data: Dataset, full: bool) -> int:
+    is_large = len(data) >= _MANY_CASES or data.n_channels * data.lengths.sum() >= _MANY_VALUES
+    return 3 if is_large and not full else 5
 
 
 def _numbered(values: Array) -> Ints:

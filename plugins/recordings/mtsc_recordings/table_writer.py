@@ -6,7 +6,7 @@ import numpy as np
 
 from mtsc_host import Dataset
 from mtsc_host.files import PathLike, replacing
-from mtsc_recordings.model import ids_of
+from mtsc_recordings.reading.recordings import ids_of
 
 
 def write_table(data: Dataset, path: PathLike, interval: float = 1) -> None:

@@ -9,7 +9,7 @@ import pytest
 
 from mtsc_host import Explanation, make_classifier
 from mtsc_recordings import Model, explain, save_model, write_page, write_table
-from mtsc_recordings.explaining.attribution import Walk, attribute
+from mtsc_recordings.explaining.attribution import Walk, credit_map, take_walks
 from mtsc_recordings.explaining.regions import Region, find_regions
 
 
@@ -56,18 +56,36 @@ def test_credit_is_exact_for_an_additive_model():
         def probabilities(self, X):
             return np.array([[(weights * x).sum()] for x in X])
 
-    shares = []
-    found = attribute(Additive(), [Walk(case, contrast, 0)] * 2, generator, shares.append)
-    exact = [(weights * (case - contrast))[box].sum() for box in found.boxes]
-    np.testing.assert_allclose(found.credit, [exact, exact])
-    assert found.map().sum() == pytest.approx((weights * (case - contrast)).sum())
-    assert sum(shares) == pytest.approx(1)
+    steps, walks = [], [Walk(case, contrast, 0, 40) for _ in range(2)]
+    take_walks(Additive(), walks, generator, steps.append)
+    exact = weights * (case - contrast)
+    for walk in walks:
+        assert len(walk.boxes) > 12
+        np.testing.assert_allclose(walk.credit, [exact[box].sum() for box in walk.boxes])
+    assert credit_map(walks).sum() == pytest.approx(exact.sum())
+    assert sum(steps) == pytest.approx(2)
+
+
+def test_a_walk_predicts_nothing_twice_and_splits_only_what_matters():
+    asked = []
+
+    class OnePoint:
+        def probabilities(self, X):
+            asked.extend(x.tobytes() for x in X)
+            return np.array([[x[9, 33]] for x in X])
+
+    walk = Walk(np.ones((16, 64)), np.zeros((16, 70)), 0, 64)
+    take_walks(OnePoint(), [walk], np.random.default_rng(0), lambda _: None)
+    assert len(asked) == len(set(asked)) == 2 + 4 * 3 + 1
+    assert np.argwhere(credit_map([walk])).tolist() == [[9, 32], [9, 33]]
 
 
 def test_regions_have_the_edges_of_their_signals():
     density = np.zeros((2, 100))
     density[1, 10:20], density[1, 70:75], density[0] = 0.05, 0.04, 0.003
     assert [r[1:4] for r in find_regions(density, None)] == [(1, 10, 20), (1, 70, 75), (0, 0, 100)]
+    fading = np.repeat([[0.1, 0, 0.016, 0, 0.008, 0]], [10, 5, 10, 10, 10, 55], axis=1)
+    assert find_regions(fading, None)[0][2:4] == (0, 25)
     assert find_regions(np.zeros((2, 9)), None) == []
 
 

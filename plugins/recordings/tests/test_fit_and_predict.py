@@ -82,6 +82,34 @@ def test_validation_equals_plain_nested_cross_validation(planted):
     assert not any(np.array_equal(row, expected) for row in result.by_candidate)
 
 
+@pytest.mark.parametrize(
+    ("mistakes", "together", "n_fits", "n_right"),
+    [
+        ((0, 300), None, 6, 900),  # The second is clearly behind.
+        ((0, 300), np.arange(900) % 3, 12, 900),  # Not clearly, if there are only three subjects.
+        ((0, 6), None, 6, 894),  # They hardly differ, so the worse one counts.
+    ],
+)
+def test_inner_fits_are_made_only_where_they_matter(
+    monkeypatch, mistakes, together, n_fits, n_right
+):
+    y, folds, fits = np.arange(900) % 2, np.arange(900) % 3, []
+
+    def predict_fold(count, X, y, groups, kept, held):
+        fits.append(count)
+        return np.eye(2)[y ^ (np.arange(900) < count)][held]
+
+    monkeypatch.setattr(validation, "predict_fold", predict_fold)
+    result = validation.validate(mistakes, None, y, None, folds, together)
+    assert (len(fits), (result.chosen == y).sum(), result.winner) == (n_fits, n_right, 0)
+
+
+def test_large_data_gets_three_folds(planted):
+    data = planted(n=1000, channels=2, length=40)
+    for options, count in (({}, 3), ({"full": True}, 5), ({"folds": 4}, 4)):
+        assert fit(data, "euclidean", **options).report["folds"] == count
+
+
 def test_shuffled_labels_report_chance_even_with_copies(planted):
     data = planted(n=80)
     shuffled = replace(data, y=np.random.default_rng(1).permutation(data.y))

@@ -15,7 +15,9 @@ from mtsc_recordings.cli import shared
 @shared.data
 @click.option("--model", "path", type=shared.FILE, required=True, help="The model file to write.")
 @options.classifiers("The candidates. By default auto, rocket and dtw-d.", required=False)
-@click.option("--folds", type=click.IntRange(min=2), metavar="N", default=5, help="[default: 5]")
+@click.option(
+    "--folds", type=click.IntRange(min=2), metavar="N", help="[default: 5, or 3 if large]"
+)
 @click.option("--full", is_flag=True, help="However large the data, cross-validate all of it.")
 @shared.reading
 @shared.seed

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import cycle, islice, zip_longest
+from itertools import chain, cycle, islice, zip_longest
 from typing import Any
 
 import numpy as np
@@ -10,14 +10,14 @@ import numpy as np
 from mtsc_host import Explanation, MtscError, progress, series
 from mtsc_host.arrays import Floats
 from mtsc_host.parameters import check_float, make_generator
-from mtsc_recordings.explaining.attribution import Walk, attribute
+from mtsc_recordings.explaining.attribution import Walk, credit_map, take_walks
 from mtsc_recordings.explaining.regions import Region, find_regions
-from mtsc_recordings.model import Model, ids_of
-from mtsc_recordings.reading.recordings import listed
+from mtsc_recordings.model import Model
+from mtsc_recordings.reading.recordings import ids_of, listed
 
 #: The cases that are predicted, to draw walks from.
 _POOL = 500
-_WALKS, _WALKS_PER_CLASS, _MOST_WALKS, _WALKS_PER_RECORDING = 48, 4, 160, 8
+_WALKS, _WALKS_PER_CLASS, _MOST_WALKS, _WALKS_PER_RECORDING = 60, 6, 240, 12
 #: Cases with more values than this get fewer walks, down to a quarter.
 _LARGE_CASE = 4000
 _SHOWN = 4
@@ -104,50 +104,51 @@ def explain(
     # Each class in turn, so that a rare one is explained as well as a common one.
     in_turn = [case for row in zip_longest(*members.values()) for case in row if case is not None]
 
-    def walk(case: int) -> Walk:
+    def walk(case: int, length: int) -> Walk:
         values, target = dataset.X[case], targets[case]
         if rivals := [cases for other, cases in members.items() if other != target]:
             contrast = dataset.X[generator.choice(rivals[generator.integers(len(rivals))])]
         else:
             profile = generator.choice(np.delete(model.profiles, target, axis=0))
             contrast = series.stretch(profile[None], values.shape[1])[0]
-        return Walk(values, contrast, target)
+        return Walk(values, contrast, target, length)
 
-    def finding(density: Floats) -> dict[str, Any]:
+    def finding(walks: list[Walk]) -> dict[str, Any]:
+        density = credit_map(walks)
         return {"map": density, "regions": find_regions(density, dataset.channel_names)}
 
     if not getattr(model.classifier, "graded_probabilities", True):
-        effort *= 2  # Each walk then credits only the boxes at which the answer flips.
+        effort *= 4  # Each walk then credits only the box at which the answer flips.
     effort *= float(np.clip(_LARGE_CASE / (dataset.n_channels * dataset.lengths.mean()), 0.25, 1))
     count = effort * np.clip(_WALKS_PER_CLASS * len(members), _WALKS, _MOST_WALKS)
     starts = list(islice(cycle(in_turn), max(int(count), len(members))))
     shown, repeats = asked or in_turn[:_SHOWN], max(2, int(effort * _WALKS_PER_RECORDING))
-    recordings = []
-    with progress.task("Explaining", len(starts) + repeats * len(shown)) as advance:
-        walks = [walk(case) for case in starts]
-        overall = attribute(model, walks, generator, lambda share: advance(share * len(starts)))
-        for case in shown:
-            own = [walk(case) for _ in range(repeats)]
-            single = attribute(model, own, generator, lambda share: advance(share * repeats))
-            recordings.append(
-                RecordingFinding(
-                    **finding(single.map()),
-                    id=ids[case],
-                    values=dataset.X[case],
-                    label=model.classes[targets[case]],
-                    probability=float(probabilities[case][targets[case]]),
-                    true_label=None if dataset.y is None else str(dataset.y[case]) or None,
-                )
-            )
+    lengths = dataset.lengths
+    overall = [walk(case, int(lengths[starts].max())) for case in starts]
+    singly = {case: [walk(case, int(lengths[case])) for _ in range(repeats)] for case in shown}
+    walks = list(chain(overall, *singly.values()))
+    with progress.task("Explaining", len(walks)) as advance:
+        take_walks(model, walks, generator, advance)
 
-    walked = {t: [n for n, case in enumerate(starts) if targets[case] == t] for t in members}
+    recordings = [
+        RecordingFinding(
+            **finding(own),
+            id=ids[case],
+            values=dataset.X[case],
+            label=model.classes[targets[case]],
+            probability=float(probabilities[case][targets[case]]),
+            true_label=None if dataset.y is None else str(dataset.y[case]) or None,
+        )
+        for case, own in singly.items()
+    ]
+    by_class = {model.classes[t]: [walk for walk in overall if walk.target == t] for t in members}
     own_view = getattr(model.classifier, "explain", None)
     return Findings(
-        **finding(overall.map()),
+        **finding(overall),
         model=model,
         channel_names=dataset.channel_names,
         n_cases=len(set(starts)),
-        classes={model.classes[t]: Finding(**finding(overall.map(walked[t]))) for t in members},
+        classes={name: Finding(**finding(own)) for name, own in by_class.items()},
         recordings=recordings,
         view=own_view(series.take(dataset.X, shown)) if own_view else None,
     )

@@ -30,7 +30,9 @@ class Region(NamedTuple):
 class _Range(NamedTuple):
     start: int
     end: int
+    #: These two stay those of the best part, however many others join it.
     score: float
+    density: float
 
 
 def find_regions(density: Floats, names: Sequence[str] | None) -> list[Region]:
@@ -39,7 +41,7 @@ def find_regions(density: Floats, names: Sequence[str] | None) -> list[Region]:
     found = [
         Region(names[c] if names else c, c, start, end, float(density[c, start:end].sum()), score)
         for c in strongest.tolist()
-        for start, end, score in _joined(_best_ranges(density[c]), density[c])
+        for start, end, score, _ in _joined(_best_ranges(density[c]), len(density[c]))
     ]
     found.sort(key=lambda region: -region.score)
     return [region for region in found[:_MOST_REGIONS] if region.score >= _FLOOR * found[0].score]
@@ -53,20 +55,22 @@ def _best_ranges(row: Floats) -> Iterator[_Range]:
     scores = np.where(widths > 0, sums / np.sqrt(np.maximum(widths, 1)), 0)
     while (best := float(scores.max())) > 1e-12:
         first, last = np.unravel_index(scores.argmax(), scores.shape)
-        yield _Range(int(edges[first]), int(edges[last]), best)
+        start, end = int(edges[first]), int(edges[last])
+        yield _Range(start, end, best, float(row[start:end].mean()))
         scores[:last, first + 1 :] = 0
 
 
-def _joined(ranges: Iterable[_Range], row: Floats) -> list[_Range]:
+def _joined(ranges: Iterable[_Range], length: int) -> list[_Range]:
     """A wave earns credit at its crests. Ranges that are close, and alike in strength, are one."""
     joined: list[_Range] = []
     for new in ranges:
         for place, old in enumerate(joined):
             gap = max(new.start - old.end, old.start - new.end)
-            close = gap <= max(min(new.end - new.start, old.end - old.start), _NEAR * len(row))
-            alike = row[new.start : new.end].mean() >= _ALIKE * row[old.start : old.end].mean()
-            if gap < 0 or (close and alike):
-                joined[place] = _Range(min(old.start, new.start), max(old.end, new.end), old.score)
+            close = gap <= max(min(new.end - new.start, old.end - old.start), _NEAR * length)
+            if gap < 0 or (close and new.density >= _ALIKE * old.density):
+                joined[place] = old._replace(
+                    start=min(old.start, new.start), end=max(old.end, new.end)
+                )
                 break
         else:
             joined.append(new)

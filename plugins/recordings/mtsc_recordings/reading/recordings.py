@@ -1,4 +1,4 @@
-"""What these loaders take and what they return."""
+"""What these loaders take, what they return, and how that is put in words."""
 
 import logging
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from mtsc_host import Dataset, MtscError
-from mtsc_host.arrays import Ints
+from mtsc_host.arrays import Ints, Labels
 from mtsc_host.parameters import check_choice, check_float, check_int
 
 ROLES = ("id", "time", "label", "group")
@@ -103,6 +103,30 @@ class Options:
             self.step = check_int("step", step, 1, MOST_VALUES)
         elif self.step is not None:
             raise MtscError("--step is the distance between windows, so it needs --window")
+
+
+def ids_of(data: Dataset) -> Labels:
+    """Cases without ids are numbered from 0."""
+    return np.arange(len(data)).astype(str) if data.ids is None else data.ids
+
+
+def describe(data: Dataset) -> str:
+    """How the data was read, for a person to check."""
+    reading = data.reading if isinstance(data, Recordings) else None
+    shortest, longest = data.lengths.min(), data.lengths.max()
+    lengths = f"{longest:,}" if shortest == longest else f"{shortest:,} to {longest:,}"
+    unit = "windows" if reading and reading.window else "recordings"
+    facts = {role: listed(names) for role, names in (reading.columns if reading else {}).items()}
+    if reading and reading.interval and facts.get("time"):
+        facts["time"] += f", in steps of {reading.interval:.6g}"
+    if reading and reading.window:
+        facts["windows"] = f"one every {reading.step:,} samples"
+    facts["channels"] = listed(data.channel_names or ()) or f"{data.n_channels:,}, without names"
+    facts["classes"] = listed([name for name in data.classes if name])
+    if gaps := sum(int(np.isnan(case).sum()) for case in data.X):
+        facts["gaps"] = f"{gaps:,} values"
+    lines = [f"  {name:<9} {fact}" for name, fact in facts.items() if fact]
+    return "\n".join([f"Read {len(data):,} {unit} of {lengths} samples:", *lines])
 
 
 def listed(names: Sequence[Any], most: int = 8) -> str:
