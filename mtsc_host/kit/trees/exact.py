@@ -1,4 +1,7 @@
-"""The best threshold of each feature among all, and the unpruned entropy tree that follows."""
+"""The best threshold of each feature among all, and the unpruned entropy tree that follows.
+
+`find_cuts` serves features that are made afresh for a node. A tree on a fixed table uses `ranked`.
+"""
 
 from typing import NamedTuple
 
@@ -8,6 +11,7 @@ from mtsc_host.arrays import Array, Floats32, Ints
 from mtsc_host.kit.jit import jit
 from mtsc_host.kit.rows import LANES, merge_rows, positions, row, set_row, sort_rows
 from mtsc_host.kit.trees.growth import Growth, class_runs, plant, split
+from mtsc_host.kit.trees.ranked import RankedCuts, find_ranked_cuts, rank_table, threshold_at
 from mtsc_host.kit.trees.scoring import TIE, information
 from mtsc_host.kit.vector import aligned_zeros, minimum, splat, store, where
 
@@ -89,7 +93,7 @@ def _tabulate(size: int, out: Floats32) -> None:
 
 
 @jit(allocates=False)
-def best_feature(cuts: Cuts, n_features: int) -> int:
+def best_feature(cuts: Cuts | RankedCuts, n_features: int) -> int:
     """The first with the greatest gain, or -1 if none gains anything."""
     chosen, to_beat = -1, TIE
     for feature in range(n_features):
@@ -98,22 +102,26 @@ def best_feature(cuts: Cuts, n_features: int) -> int:
     return chosen
 
 
-def grow_exact(growth: Growth, table: Floats32) -> Growth:
-    _grow(growth, table, Cuts.empty(growth))
+def grow_exact(growth: Growth, table: Floats32, ranks: Array | None = None) -> Growth:
+    """Calls on one table can share its `ranks`, from `rank_table`."""
+    ranks = rank_table(table) if ranks is None else ranks
+    _grow(growth, table, ranks, 1, RankedCuts.empty(growth))
     return growth
 
 
 @jit(allocates=False)
-def _grow(growth: Growth, table: Floats32, cuts: Cuts) -> None:
+def _grow(growth: Growth, table: Floats32, ranks: Array, min_leaf: int, cuts: RankedCuts) -> None:
     for tree in range(len(growth.roots)):
-        features = table[growth.blocks[tree, 0] : growth.blocks[tree, 1]]
+        blocks = slice(growth.blocks[tree, 0], growth.blocks[tree, 1])
+        features, their_ranks = table[blocks], ranks[blocks]
         node = plant(growth, tree)
         while node < growth.size[0]:
-            n_classes = class_runs(growth, node)
-            if n_classes > 1:
-                find_cuts(features, growth.cases, growth.runs[: n_classes + 1], 1, cuts)
+            runs = growth.runs[: class_runs(growth, node) + 1]
+            if len(runs) > 2:
+                find_ranked_cuts(their_ranks, growth.cases, runs, min_leaf, cuts)
                 best = best_feature(cuts, len(features) * LANES)
                 if best >= 0:
-                    threshold, gain = np.float64(cuts.threshold[best]), np.float64(cuts.gain[best])
-                    split(growth, node, features, best, threshold, gain)
+                    cases = growth.cases[runs[0] : runs[-1]]
+                    threshold = threshold_at(features, their_ranks, cases, best, cuts.rank[best])
+                    split(growth, node, features, best, threshold, np.float64(cuts.gain[best]))
             node += 1

@@ -15,9 +15,8 @@ from mtsc_host.kit.scaling import Scaling
 from mtsc_host.kit.threads import map_threads, spans, thread_count
 from mtsc_host.kit.trees.forest import LEAF, Forest
 from mtsc_host.kit.trees.grid import grow_grid
-from mtsc_host.kit.trees.growth import Growth
 from mtsc_host.parameters import check_int, make_generator
-from mtsc_interval.growing import MOST_TREES, grow_forest, limit_notes, out_of_bag, ten_folds
+from mtsc_interval.growing import MOST_TREES, Learn, grow_forest, limit_notes, out_of_bag, ten_folds
 from mtsc_interval.importance import ExplainsByImportance, TemporalImportance, split_credit
 from mtsc_interval.units import standardised
 
@@ -67,8 +66,8 @@ class IntervalForest(ExplainsByImportance, BaseClassifier):
         """What `_tabulate` reads."""
         return standardised(X, self.scaling_)
 
-    def _learn(self, growth: Growth, table: Floats32, seeds: Ints) -> Forest:
-        return grow_grid(growth, table, seeds).forest(hard=True)
+    def _learner(self, table: Floats32, seeds: Ints) -> Learn:
+        return lambda growth: grow_grid(growth, table, seeds).forest(hard=True)
 
     def _in_time(self, intervals: Array) -> Array:
         """The stretch of the original series that each interval depends on."""
@@ -94,7 +93,7 @@ class IntervalForest(ExplainsByImportance, BaseClassifier):
             y,
             seeds,
             lambda trees: self._tabulate(source, trees),
-            self._learn,
+            self._learner,
             refits,
             self._batch_size(len(X)),
             deadline,

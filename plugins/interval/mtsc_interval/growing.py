@@ -20,8 +20,10 @@ MOST_TREES = 100_000
 
 #: For a span of trees, their table and each one's blocks in it.
 Tabulate = Callable[[slice], tuple[Floats32, Ints]]
-#: Grows the trees on a table, given a seed for each.
-Learn = Callable[[Growth, Floats32, Ints], Forest]
+#: Grows some trees. It is called once for each refit, and once more for the final trees.
+Learn = Callable[[Growth], Forest]
+#: Makes a `Learn` from the trees' table and a seed for each.
+Learner = Callable[[Floats32, Ints], Learn]
 #: For some trees' seeds, the case weights of each refit that the held-out votes come from.
 Refits = Callable[[Ints], Iterable[Array]]
 
@@ -30,7 +32,7 @@ def grow_forest(
     y: Ints,
     seeds: Ints,
     tabulate: Tabulate,
-    learn: Learn,
+    learner: Learner,
     refits: Refits | None,
     batch_size: int,
     deadline: Deadline,
@@ -47,13 +49,14 @@ def grow_forest(
         if span.start > 0 and deadline.passed:
             return None
         table, blocks = tabulate(span)
+        learn = learner(table, seeds[span])
         for weights in refits(seeds[span]) if refits else ():
-            refit = learn(Growth.start(y, n_classes, blocks, weights), table, seeds[span])
+            refit = learn(Growth.start(y, n_classes, blocks, weights))
             votes = refit.table_votes(table, blocks, weights)
             # Sums of a few float32 shares are exact in float64, so the threads' order is no matter.
             with lock:
                 np.add(held_out, votes, out=held_out)
-        forest = learn(Growth.start(y, n_classes, blocks), table, seeds[span])
+        forest = learn(Growth.start(y, n_classes, blocks))
         advance(len(blocks))
         return forest
 

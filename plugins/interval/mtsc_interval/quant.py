@@ -14,7 +14,7 @@ from mtsc_host.kit.trees.forest import LEAF
 from mtsc_host.kit.trees.growth import as_table, whole_table
 from mtsc_host.kit.vector import aligned_zeros
 from mtsc_host.parameters import check_float, check_int, make_generator
-from mtsc_interval.growing import MOST_TREES, Refits, grow_forest, limit_notes, out_of_bag
+from mtsc_interval.growing import MOST_TREES, Learn, Refits, grow_forest, limit_notes, out_of_bag
 from mtsc_interval.importance import ExplainsByImportance, TemporalImportance, split_credit
 from mtsc_interval.quantiles import REPRESENTATIONS, Quantiles
 
@@ -61,12 +61,15 @@ class QuantClassifier(Quantiles, ExplainsByImportance, BaseClassifier):
         def keep(span: slice, features: Floats32) -> None:
             table[:, span] = as_table(features[shuffled])
 
+        def learner(table: Floats32, seeds: Ints) -> Learn:
+            return lambda growth: grow_extra(growth, table, seeds, share).forest()
+
         self._by_block(X, keep)
         forest, held_out = grow_forest(
             y,
             generator.integers(2**31, size=n_trees),
             lambda span: (table, whole_table(table, span.stop - span.start)),
-            lambda growth, table, seeds: grow_extra(growth, table, seeds, share).forest(),
+            learner,
             refits,
             _TREES_PER_BATCH,
             deadline,

@@ -6,11 +6,11 @@ from mtsc_host.arrays import Array, Floats, Floats32, Ints
 from mtsc_host.kit.jit import jit
 from mtsc_host.kit.rows import LANES, row, set_row
 from mtsc_host.kit.trees.exact import grow_exact
-from mtsc_host.kit.trees.forest import Forest
-from mtsc_host.kit.trees.growth import Growth
+from mtsc_host.kit.trees.ranked import rank_table
 from mtsc_host.kit.vector import aligned_zeros, sqrt
 from mtsc_interval.correlation import pearson_by_lag, power_spectrum
 from mtsc_interval.forest import ForestPerChannel, IntervalForest
+from mtsc_interval.growing import Learn
 from mtsc_interval.intervals import by_either_end
 from mtsc_interval.window import FIRST, POWER, gather, workspace
 
@@ -39,8 +39,9 @@ class SpectralForest(IntervalForest):
         origins = -self.scaling_.centre / self.scaling_.spread
         return spectral_table(source, self.intervals_[trees, 0], origins)
 
-    def _learn(self, growth: Growth, table: Floats32, seeds: Ints) -> Forest:
-        return grow_exact(growth, table).forest(hard=True)
+    def _learner(self, table: Floats32, seeds: Ints) -> Learn:
+        ranks = rank_table(table)
+        return lambda growth: grow_exact(growth, table, ranks).forest(hard=True)
 
     def _locate(self, trees: Ints, features: Array) -> tuple[Array, Array]:
         is_lag = features >= _n_frequencies(self.intervals_[trees, 0, 2])
@@ -85,7 +86,8 @@ def _extract(
 ) -> None:
     features = work[FIRST]
     for tree in plan:
-        channel, start, n, n_frequencies, n_lags = tree[0], tree[1], tree[2], tree[3], tree[4]
+        channel, start, n = tree[0], tree[1], tree[2]
+        n_frequencies, n_lags, first_block = tree[3], tree[4], tree[5]
         for first in range(0, len(cases), LANES):
             some = cases[first : first + LANES]
             level, scale = gather(source, some, channel, start, n, z)
@@ -95,9 +97,7 @@ def _extract(
                 set_row(features, k, sqrt(row(work[POWER], k)) * scale)
             pearson_by_lag(z, n, n_lags, work, twiddles, features[n_frequencies * LANES :])
             for k in range(n_frequencies + n_lags):
-                column, values = (
-                    table[tree[5] + k // LANES, first:, k % LANES],
-                    features[k * LANES :],
-                )
+                column = table[first_block + k // LANES, first:, k % LANES]
+                values = features[k * LANES :]
                 for lane in range(len(some)):
                     column[lane] = values[lane]

@@ -1,5 +1,7 @@
 """Features of the values and of their steps, from histograms, sorting and plain sums."""
 
+from typing import Any
+
 import numpy as np
 
 from mtsc_host.arrays import Floats32
@@ -25,6 +27,9 @@ from mtsc_interval.window import (
     sum_of_squares,
     zeros,
 )
+
+# Not a literal, for which numba would compile `histogram` again.
+_N_PAIRS: Any = np.int64(25)
 
 
 @jit(allocates=False)
@@ -53,7 +58,7 @@ def histogram_information(z: Floats32, n: int, scale: Vector, work: Floats32) ->
         set_row(symbols, t, minimum(floor(fma(row(z, t) - low, scale, 0.1) * per_width), 4))
     for t in range(n - 2):
         set_row(symbols, t, fma(row(symbols, t), 5, row(symbols, t + 2)))
-    histogram(symbols, n - 2, 25, counts)
+    histogram(symbols, n - 2, _N_PAIRS, counts)
     bits = zeros()
     for a in range(5):
         earlier = later = zeros()

@@ -48,8 +48,7 @@ def scaling_break(z: Floats32, n: int, by_range: bool, work: Floats32) -> Vector
     # The walk is no longer needed, so the lines' errors take its place.
     for k in range(count):
         set_row(walk, k, zeros())
-    for direction in range(1, -2, -2):
-        _add_line_errors(log_scales, log_fluctuations, count, direction, walk)
+    _add_line_errors(log_scales, log_fluctuations, count, walk)
     least, answer = zeros() + np.inf, zeros()
     for k in range(FEWEST_SCALES - 1, count - FEWEST_SCALES):
         answer = where(row(walk, k) < least, (k + 1) / count, answer)
@@ -80,19 +79,18 @@ def _fluctuation(walk: Floats32, n_blocks: int, size: int, by_range: bool) -> Ve
 
 
 @jit(inline=True, allocates=False)
-def _add_line_errors(
-    xs: Floats32, ys: Floats32, count: int, direction: int, errors: Floats32
-) -> None:
-    """Add to each row the residual norm of a line through the points from one end up to it."""
-    mean_x = mean_y = xx = xy = squares = zeros()
-    for seen in range(count):
-        k = seen if direction > 0 else count - 1 - seen
-        dx, dy = row(xs, k) - mean_x, row(ys, k) - mean_y
-        # Summing each point's error of prediction avoids a difference of large squares.
-        if seen > 1:
-            miss = dy - xy / xx * dx
-            squares += miss * miss / (1 + 1 / seen + dx * dx / xx)
-        share = seen / (seen + 1)
-        xx, xy = fma(dx * share, dx, xx), fma(dx * share, dy, xy)
-        mean_x, mean_y = fma(dx, 1 - share, mean_x), fma(dy, 1 - share, mean_y)
-        set_row(errors, k, row(errors, k) + sqrt(squares))
+def _add_line_errors(xs: Floats32, ys: Floats32, count: int, errors: Floats32) -> None:
+    """Add to each row the residual norms of the lines through the points from each end up to it."""
+    for backwards in range(2):
+        mean_x = mean_y = xx = xy = squares = zeros()
+        for seen in range(count):
+            k = count - 1 - seen if backwards else seen
+            dx, dy = row(xs, k) - mean_x, row(ys, k) - mean_y
+            # Summing each point's error of prediction avoids a difference of large squares.
+            if seen > 1:
+                miss = dy - xy / xx * dx
+                squares += miss * miss / (1 + 1 / seen + dx * dx / xx)
+            share = seen / (seen + 1)
+            xx, xy = fma(dx * share, dx, xx), fma(dx * share, dy, xy)
+            mean_x, mean_y = fma(dx, 1 - share, mean_x), fma(dy, 1 - share, mean_y)
+            set_row(errors, k, row(errors, k) + sqrt(squares))

@@ -1,5 +1,7 @@
 """Features of a series written in two or three symbols."""
 
+from typing import Any
+
 import numpy as np
 
 from mtsc_host.arrays import Floats32
@@ -7,6 +9,9 @@ from mtsc_host.kit.jit import jit
 from mtsc_host.kit.rows import LANES, log2, row, set_row, sort_rows
 from mtsc_host.kit.vector import Vector, cast, floor, fma, greatest, lane, maximum, splat, where
 from mtsc_interval.window import FIRST, SECOND, THIRD, histogram, zeros
+
+# Not a literal, for which numba would compile `histogram` again.
+_N_MOVES: Any = np.int64(9)
 
 
 @jit(allocates=False)
@@ -44,7 +49,7 @@ def motif_entropy(z: Floats32, n: int, work: Floats32) -> Vector:
     """The entropy of the moves between terciles."""
     moves, bits = work[SECOND], zeros()
     _count_moves(z, zeros() + n, work[FIRST], moves)
-    for k in range(9):
+    for k in range(_N_MOVES):
         share = row(moves, k) / (n - 1)
         bits -= share * log2(share)
     return bits * np.log(2)
@@ -68,4 +73,4 @@ def _count_moves(x: Floats32, counts: Vector, symbols: Floats32, moves: Floats32
         symbol = cast(row(x, t) > lower, np.float32) + cast(row(x, t) > upper, np.float32)
         set_row(symbols, t, where(counts > t, fma(previous, 3, symbol), -1))
         previous = symbol
-    histogram(symbols[LANES:], n - 1, 9, moves)
+    histogram(symbols[LANES:], n - 1, _N_MOVES, moves)
