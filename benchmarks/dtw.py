@@ -7,6 +7,7 @@ in `--terms` squared differences; the table says how many.
 
 import argparse
 import statistics
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -14,6 +15,11 @@ import harness
 import numpy as np
 
 Distances = Callable[[Any, Any], Any]
+
+#: Training cases, test cases, channels, length and classes.
+EIGENWORMS = (128, 131, 6, 17_984, 5)
+#: A block of series this short fits in the L2 cache.
+CACHED_LENGTH = 300
 
 
 def ours(name: str, n_jobs: int) -> Any:
@@ -132,8 +138,9 @@ RACES = {
 
 
 def table(header: list[str], rows: list[list[str]]) -> None:
-    for row in [header, ["---"] * len(header), *rows]:
-        print("|", " | ".join(map(str, row)), "|")
+    harness.print_header(header)
+    for row in rows:
+        harness.print_row(row)
     print(flush=True)
 
 
@@ -171,15 +178,43 @@ def alone(args: argparse.Namespace, splits: list[harness.Split]) -> None:
     table([*header, "Two threads, D / I", "One case, D / I"], rows)
 
 
-def long_series() -> None:
-    """Random walks with the training shape of EigenWorms, and two test cases."""
-    X = np.random.default_rng(0).normal(size=(130, 6, 17_984)).cumsum(axis=2)
-    y = np.arange(130) % 5
-    rows = []
-    for contender in (dtw_d, dtw_i):
-        (one,) = harness.measure(contender, [(X[:128], y[:128], X[128:], y[128:])])
-        rows.append([contender.__name__, f"{one.cpu:.1f}", f"{one.peak_megabytes:.0f}"])
-    table(["Classifier", "Seconds", "Peak MB"], rows)
+def long_series(n_queries: int) -> None:
+    """Project `dtw-a` on a stand-in for EigenWorms from `n_queries` cases of each split.
+
+    A fit finds each training case's nearest other case under both distances, and a prediction each
+    test case's. The float64 distances are needed only where the two disagree; here all are counted.
+    """
+    from mtsc_dtw.packed import Packed
+    from mtsc_dtw.screen import Groups, contenders
+    from mtsc_dtw.search import Index
+
+    def screen_rate(index: Index, queries: Any) -> str:
+        """Of the float32 kernels alone, in billions of squared differences per second."""
+        no_groups = Groups(np.full(len(queries), -1), index.blocks.members.astype(np.int32))
+        start = time.process_time()
+        contenders(Packed.of(queries), index.blocks, no_groups, 1.0)
+        terms = index.cases.lengths.sum() * queries.size
+        return f"{terms / (time.process_time() - start) / 1e9:.0f}"
+
+    def search(index: Index, queries: Any, groups: Any = None) -> float:
+        start, cases = time.process_time(), Packed.of(queries)
+        index.distances(cases, index.nearest(cases, 1.0, 1, groups), 1.0, 1)
+        return time.process_time() - start
+
+    X, _, test_X, _ = harness.stand_in(*EIGENWORMS)
+    cases, everyone, rows = Packed.of(X.copy()), np.arange(len(X)), []
+    indexes = {name: Index.of(cases, name == "DTW_I") for name in ("DTW_D", "DTW_I")}
+    for name, index in indexes.items():
+        short = Index.of(Packed.of(X[..., :CACHED_LENGTH]), index.independent)
+        search(short, test_X[:1, :, :CACHED_LENGTH])  # Compiles.
+        rates = screen_rate(short, test_X[..., :CACHED_LENGTH]), screen_rate(index, test_X[:1])
+        fit = search(index, X[:n_queries], (everyone[:n_queries], everyone))
+        predict = search(index, test_X[:n_queries])
+        whole = (fit * len(X) + predict * len(test_X)) / n_queries
+        rows.append([name, *rates, f"{fit + predict:.1f}", f"{whole / 60:.0f}"])
+    header = ["Distance", f"Rate at length {CACHED_LENGTH}", "Rate at full length", "Slice, s"]
+    table([*header, "Projected minutes"], rows)
+    print(f"Peak: {harness.peak_megabytes():.0f} MB")
 
 
 def compiling(args: argparse.Namespace, split: harness.Split) -> None:
@@ -192,10 +227,11 @@ def main() -> None:
     parser = harness.options(__doc__, f"{harness.CORE},LSST,PenDigits,StandWalkJump")
     parser.add_argument("table", choices=[*RACES, "alone", "long", "compile"])
     parser.add_argument("--terms", type=float, default=1e9, help="inf for every test case")
+    parser.add_argument("--queries", type=int, default=3, help="of each split, for `long`")
     args = parser.parse_args()
     args.terms = min(args.terms, 1e18)
     if args.table == "long":
-        long_series()
+        long_series(args.queries)
     elif args.table == "compile":
         compiling(args, harness.archive_split("BasicMotions", args.data_dir))
     else:

@@ -130,10 +130,8 @@ def make_queries(cases: Packed, blocks: Blocks) -> Queries:
     n_channels = cases.n_channels
     sizes = (cases.lengths + ROWS) * n_channels
     values = np.full(sizes.sum(), np.inf, np.float32)
-    starts, ranges = (
-        sizes.cumsum() - sizes + ROWS,
-        aligned_zeros((len(sizes), n_channels, 2, LANES)),
-    )
+    starts = sizes.cumsum() - sizes + ROWS
+    ranges = aligned_zeros((len(sizes), n_channels, 2, LANES))
     _fill_queries(cases, blocks.centre, blocks.scale, values, starts, ranges)
     peaks = np.maximum(-ranges[:, :, 0, 0], ranges[:, :, 1, 0], dtype=np.float64)
     n_cells = cases.lengths + blocks.longest.max()
@@ -147,7 +145,7 @@ def make_queries(cases: Packed, blocks: Blocks) -> Queries:
     return Queries(values, starts, cases.lengths, ranges, *errors)
 
 
-@jit
+@jit(allocates=False)
 def _fill_blocks(cases: Packed, blocks: Blocks) -> None:
     width = blocks.width
     for b in range(len(blocks.starts)):
@@ -162,7 +160,7 @@ def _fill_blocks(cases: Packed, blocks: Blocks) -> None:
                     blocks.values[first + t * width * LANES + lane] = value * blocks.scale
 
 
-@jit
+@jit(allocates=False)
 def _fill_queries(
     cases: Packed, centre: Floats, scale: float, values: Floats32, starts: Ints, ranges: Floats32
 ) -> None:

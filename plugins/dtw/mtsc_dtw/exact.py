@@ -23,7 +23,7 @@ def paired_distances(first: Packed, second: Packed, window: float, independent: 
     return out
 
 
-@jit
+@jit(allocates=False)
 def band_radius(window: float, n: int, m: int) -> int:
     """The largest |i - j| on a path. It always lets the path reach the last cell."""
     longer, shorter = (n, m) if n > m else (m, n)
@@ -31,7 +31,7 @@ def band_radius(window: float, n: int, m: int) -> int:
     return radius if radius > longer - shorter else longer - shorter
 
 
-@jit
+@jit(allocates=False)
 def _paired_distances(
     first: Packed, second: Packed, window: float, a: Floats, b: Floats, work: Floats, out: Floats
 ) -> None:
@@ -49,7 +49,7 @@ def _paired_distances(
             out[pair] += np.sqrt(_best_total(a, n, b, m, band_radius(window, n, m), work))
 
 
-@jit
+@jit(allocates=False)
 def _best_total(a: Floats, n: int, reversed_b: Floats, m: int, radius: int, work: Floats) -> float:
     """`work` holds three anti-diagonals, each with row `i` at position `i + 1`."""
     width, stride = a.shape

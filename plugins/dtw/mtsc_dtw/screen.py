@@ -23,6 +23,10 @@ from mtsc_host.kit.vector import (
     where,
 )
 
+# The last comparison is of two distances and no lower bound, so it needs only half the allowance
+# for error, and a little for rounding. On long series that spares many close calls.
+_FINAL_SHARE = 0.55
+
 
 class Groups(NamedTuple):
     """A query passes over the lanes that have its own number."""
@@ -54,7 +58,19 @@ def contenders(cases: Packed, blocks: Blocks, groups: Groups, window: float) -> 
         _warp(queries, blocks, groups, window, visits, floors, Workspace.make(blocks), found)
     close = np.flatnonzero(found.distances < found.limits[:, None])
     query, lane = np.divmod(close, blocks.members.size)
+    if len(close) > n_queries:
+        kept = _too_close_to_call(queries, query, found.distances.ravel()[close])
+        query, lane = query[kept], lane[kept]
     return query, blocks.members.ravel()[lane]
+
+
+def _too_close_to_call(queries: Queries, query: Ints, distances: Floats32) -> Array:
+    """Which distances are within the final allowance of their query's least."""
+    limits = np.full(len(queries.starts), np.inf)
+    np.minimum.at(limits, query, distances.astype(np.float64))
+    limits += _FINAL_SHARE * queries.slack
+    limits *= queries.stretch.astype(np.float64) ** _FINAL_SHARE
+    return np.asarray(distances < limits[query])
 
 
 @kernel

@@ -16,10 +16,8 @@ def tune_window(index: Index, y: Ints, groups: Ints, n_jobs: int | None) -> floa
     windows = np.arange(101) / 100
     radii = np.outer(windows, np.unique(index.cases.lengths)).astype(np.int64).sum(axis=1)
     windows = windows[np.unique(radii, return_index=True)[1]]
-    neighbours, distances = (
-        np.empty((len(windows), len(y)), np.int64),
-        np.empty((len(windows), len(y))),
-    )
+    neighbours = np.empty((len(windows), len(y)), np.int64)
+    distances = np.empty(neighbours.shape)
 
     def search(at: int, which: Ints) -> None:
         queries, window = index.cases.take(which), float(windows[at])
