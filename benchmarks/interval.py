@@ -4,14 +4,17 @@ Beside the peers, all sides grow the same few trees, and channels get equal vote
 weighted ensemble. QUANT is at its default size. tsml needs MTSC_TSML_CLASSPATH.
 """
 
+import os
 import statistics
 from typing import Any
 
 import harness
-import numpy as np
 
-FEW_TREES = 16
-PEMS_SF = (440, 963, 144)
+# Contenders run in other processes, so `--trees` reaches them through the environment.
+_TREES = "MTSC_BENCHMARK_TREES"
+FEW_TREES = int(os.environ.get(_TREES, "16"))
+#: Training cases, test cases, channels, length and classes.
+PEMS_SF = (267, 173, 963, 144, 7)
 
 
 def _ours(name: str, n_jobs: int, **params: Any) -> Any:
@@ -132,7 +135,7 @@ def beside_peers(name: str, splits: dict[str, harness.Split], peer_python: str) 
     for problem, mine, *peers in zip(splits, *runs, strict=True):
         ratios.append(min(peer.cpu for peer in peers) / mine.cpu)
         cells = (f"{timing.cpu:.3g} s, {timing.accuracy:.4f}" for timing in [mine, *peers])
-        print("|", " | ".join([problem, *cells, f"{ratios[-1]:.0f}x"]), "|")
+        harness.print_row([problem, *cells, f"{ratios[-1]:.0f}x"])
     print(f"{name}: geometric mean {statistics.geometric_mean(ratios):.1f}x")
 
 
@@ -142,11 +145,10 @@ def alone(name: str, splits: dict[str, harness.Split], n_jobs: int) -> None:
         print(f"{name} on {problem}: {timing}")
 
 
-def wide_stand_in() -> harness.Split:
-    """Random walks in the shape of PEMS-SF, split as it is."""
-    X, y = np.random.default_rng(0).normal(size=PEMS_SF).cumsum(axis=2), np.arange(PEMS_SF[0]) % 7
-    X[:, :20] += 5 * y[:, None, None]
-    return X[:267], y[:267], X[267:], y[267:]
+def first_calls(name: str, split: harness.Split, peer_python: str) -> None:
+    _, ours, aeon, *_ = CONTENDERS[name]
+    print(f"{name} compiles in {harness.first_call(ours, split):.1f} s", flush=True)
+    print(f"aeon compiles in {harness.first_call(aeon, split, peer_python):.1f} s")
 
 
 if __name__ == "__main__":
@@ -156,19 +158,20 @@ if __name__ == "__main__":
     parser.add_argument("--wide", action="store_true", help="a stand-in for PEMS-SF as the problem")
     parser.add_argument("--first-call", action="store_true", help="time compilation instead")
     parser.add_argument("--resamples", type=int, default=1, help="of each problem")
+    parser.add_argument("--trees", type=int, default=FEW_TREES, help="beside the peers")
     args = parser.parse_args()
+    os.environ[_TREES] = str(args.trees)
 
     from mtsc_host import load_problem
 
-    splits = {"the stand-in": wide_stand_in()} if args.wide else {}
+    splits = {"the stand-in": harness.stand_in(*PEMS_SF)} if args.wide else {}
     for problem in [] if args.wide else args.problems:
         loaded = load_problem(problem, data_dir=args.data_dir)
         for k, (train, test) in enumerate(map(loaded.resample, range(args.resamples))):
             splits[f"{problem} {k}"] = (train.X, train.y, test.X, test.y)
     for name in args.classifiers:
         if args.first_call:
-            seconds = harness.first_call(CONTENDERS[name][0], next(iter(splits.values())))
-            print(f"{name} compiles in {seconds:.1f} s")
+            first_calls(name, next(iter(splits.values())), args.peer_python)
         elif args.alone:
             alone(name, splits, args.alone)
         else:

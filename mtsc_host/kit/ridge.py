@@ -13,10 +13,10 @@ from scipy.special import softmax
 from mtsc_host.arrays import Array, Floats, Floats32, Ints
 from mtsc_host.kit.jit import jit
 from mtsc_host.kit.ridge_solvers import gram_matrix, solve_dual, solve_primal
+from mtsc_host.kit.rows import LANES
 from mtsc_host.kit.threads import map_threads, serial_blas, spans
 from mtsc_host.kit.vector import aligned_zeros, fma, load, store
 
-LANES = 16
 _FEATURES_PER_TASK = 2048
 # A feature whose spread is this small beside its mean varies only by float32 rounding.
 _ROUNDING = 4 * float(np.finfo(np.float32).eps)

@@ -6,6 +6,7 @@ kept. The result is an ordinary `Ridge`.
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -40,14 +41,13 @@ def fit_ridge_in_batches(
     first asked for all cases or for the landmarks, so it may learn a scaling then.
     """
     everyone = np.arange(len(y))
+    fit = partial(fit_ridge, y=y, alphas=alphas, groups=groups, n_jobs=n_jobs)
     if len(y) <= max(most_exact, n_landmarks):
-        features = features_of(everyone)
-        return *fit_ridge(features, y, alphas, groups=groups, scale=scale, n_jobs=n_jobs), {}
+        return *fit(features_of(everyone), scale=scale), {}
 
     landmarks = features_of(sample_cases(y, n_landmarks, generator))
     if len(landmarks) <= n_landmarks:  # The features themselves are the shorter description.
-        features = features_of(everyone)
-        return *fit_ridge(features, y, alphas, groups=groups, scale=scale, n_jobs=n_jobs), {}
+        return *fit(features_of(everyone), scale=scale), {}
 
     centre, factor = standardise(landmarks, scale, n_jobs)
     coordinates = np.empty((n_landmarks, len(y)), np.float32)
@@ -59,9 +59,7 @@ def fit_ridge_in_batches(
             features -= centre[:, None]
             _multiply(basis.T, features, coordinates[:, batch], n_jobs)
             advance(features.shape[1])
-        small, held_out = fit_ridge(
-            coordinates, y, alphas, groups=groups, scale=False, n_jobs=n_jobs
-        )
+        small, held_out = fit(coordinates, scale=False)
         intercept = small.intercept - small.centre.astype(np.float64) @ small.weights
         ridge = small._replace(centre=centre, weights=basis @ small.weights, intercept=intercept)
     return ridge, held_out, {"landmarks": n_landmarks}

@@ -11,5 +11,5 @@ nodes and cases of trees as they grow. A rule is a short loop over its nodes tha
 | `extra`  | one at random, on random features   | the extremely randomised tree        |
 
 Each gives a `Forest` of flat arrays, which votes from a table or asks only for the features on
-each case's path.
+each case's path. `bagging` draws the case weights for out-of-bag votes.
 """

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtsc_host.arrays import Floats32, Ints
+from mtsc_host.arrays import Array, Floats32, Ints
 
 LENGTHS = (7, 9, 11)
 
@@ -61,7 +61,7 @@ def draw_kernels(
     return Kernels(lengths, dilations, paddings, biases, channel_counts, channels, weights)
 
 
-def log_uniform(bounds: np.ndarray, generator: np.random.Generator) -> Ints:
+def log_uniform(bounds: Array, generator: np.random.Generator) -> Ints:
     """floor(2 ** u) with u uniform between 0 and log2(bound), for each bound."""
     draws: Ints = (bounds ** generator.random(len(bounds))).astype(np.int64)
     return draws

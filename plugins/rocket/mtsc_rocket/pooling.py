@@ -32,15 +32,15 @@ def count_biases(kernels: list[Dilated]) -> int:
 def pool_block(cases: Cases, kernels: list[Dilated], features: Floats32, threads: int = 1) -> None:
     """Fill (biases, 1 or 4 poolings, 16 cases), by dilation, then kernel, then bias."""
     block, lengths = interleave(cases)
-    ends = np.cumsum([dilated.biases.size for dilated in kernels]).tolist()
+    starts = np.cumsum([0, *(dilated.biases.size for dilated in kernels[:-1])])
 
     def apply(span: slice) -> None:
         widest = kernels[span][-1].dilation
         row, outputs = padded_row(block, widest), aligned_zeros(block[0].size + _WIDE)
-        for dilated, end in zip(kernels[span], ends[span], strict=True):
+        for dilated, start in zip(kernels[span], starts[span], strict=True):
             spare = REACH * (widest - dilated.dilation)
             own_row = row[spare : len(row) - spare]
-            _pool(block, lengths, dilated, own_row, outputs, features[end - dilated.biases.size :])
+            _pool(block, lengths, dilated, own_row, outputs, features[start:])
 
     map_threads(apply, spans(len(kernels), len(kernels) if threads == 1 else 1), threads)
 
