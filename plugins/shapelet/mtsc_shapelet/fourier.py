@@ -4,40 +4,27 @@ A row of the transform has 32 shapelets: 16 as real parts and 16 as imaginary pa
 error follows the whole series, so windows that are far quieter than that are measured directly.
 """
 
-from functools import lru_cache
-from typing import Any, Final, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.fft import fft
 
 from mtsc_host.arrays import Array, Floats, Floats32, Ints
 from mtsc_host.kit.jit import jit
-from mtsc_host.kit.rows import LANES, positions, row, set_row
+from mtsc_host.kit.rows import LANES, positions, row
 from mtsc_host.kit.threads import spans
-from mtsc_host.kit.vector import (
-    Vector,
-    aligned_zeros,
-    any_of,
-    cast,
-    fma,
-    load,
-    registers,
-    sqrt,
-    where,
-)
-from mtsc_shapelet.strips import NO_MATCH, best_match, match_one, normalised_distances
+from mtsc_host.kit.vector import aligned_zeros, any_of, cast, load, registers, sqrt, where
+from mtsc_shapelet.fft import WIDTH, get, plan, put, times, transform
+from mtsc_shapelet.strips import NO_MATCH, best_match, match_span, normalised_distances
 
 #: Below either length, comparing each window in turn is quicker.
 LEAST_SERIES = 400
 LEAST_SHAPELET = 48
 #: With this many shapelets in a call, the series' own transforms cost little.
 GOOD_BATCH = 128
-WIDTH: Final = 2 * LANES
-# Not a literal, for which numba would compile a kernel a second time.
-_FIRST: Any = np.int64(0)
 _ROWS_AT_ONCE = 64
-# So many rows of the transform fit in the first-level cache.
-_CACHED_ROWS = 256
+# Not a literal, for which numba would compile a kernel a second time.
+_NORMALISED: Any = np.True_
 # A window's sum of squares over the series' variance. Above it, a distance is within about 1e-5.
 _QUIET = 1e-2
 
@@ -66,7 +53,7 @@ def sizes(lengths: Ints, longest_shapelet: int) -> Ints:
 def match(rows: Flat, targets: Ints, shapelets: Flat, chosen: Ints, size: int) -> Ints:
     """The best matches, as (shapelets `chosen`, rows `targets`)."""
     matches = np.full((len(chosen), len(targets)), NO_MATCH)
-    order, roots = _plan(size)
+    order, roots = plan(size)
     patterns, work = aligned_zeros((size, WIDTH)), aligned_zeros((size + LANES, WIDTH))
     for part in spans(len(targets) if len(chosen) else 0, _ROWS_AT_ONCE):
         series = _describe(rows, targets[part], order)
@@ -78,15 +65,6 @@ def match(rows: Flat, targets: Ints, shapelets: Flat, chosen: Ints, size: int) -
             )
             matches[tile, part] = found
     return matches
-
-
-@lru_cache(maxsize=8)
-def _plan(size: int) -> tuple[Ints, Array]:
-    """The bit-reversed order, and half of the roots of unity."""
-    order = np.zeros(1, np.int64)
-    while len(order) < size:
-        order = np.concatenate([2 * order, 2 * order + 1])
-    return order, np.exp(2j * np.pi * np.arange(size // 2) / size).astype(np.complex64)
 
 
 def _describe(rows: Flat, targets: Ints, order: Ints) -> Series:
@@ -147,8 +125,8 @@ def _transform_shapelets(
             work[order[t], k] = values[starts[chosen[k]] + t] if inside else 0
     transform(work, roots)
     for t in range(len(order)):
-        real, imaginary = _get(work, order[t])
-        _put(patterns, t, real, imaginary)
+        real, imaginary = get(work, order[t])
+        put(patterns, t, real, imaginary)
 
 
 @jit(allocates=False)
@@ -168,7 +146,6 @@ def _match(
     matches: Ints,
 ) -> None:
     products, energies = registers(np.float32, LANES), registers(np.float32, WIDTH)
-    strip = registers(np.int64, 4)
     shortest = len(patterns)
     for k in range(len(chosen)):
         start, size = shapelet_starts[chosen[k]], shapelet_lengths[chosen[k]]
@@ -179,8 +156,8 @@ def _match(
                 break
     for i in range(len(targets)):
         for f in range(len(patterns)):
-            real, imaginary = _times(_get(patterns, f), series.spectra[i, f])
-            _put(work, f, real, imaginary)
+            real, imaginary = times(get(patterns, f), series.spectra[i, f])
+            put(work, f, real, imaginary)
         transform(work, roots)
         sums, squares, length = series.sums[i], series.squares[i], lengths[targets[i]]
         for t in range(0, max(length - shortest, 0) + 1, LANES):
@@ -194,12 +171,9 @@ def _match(
                 spread = cast(power * size - total * total, np.float32)
                 varies = (load(series.plateaus[i], t, LANES) < size) & (positions() + t <= last)
                 if any_of(varies & (spread < _QUIET * size)):
-                    # The strip on its own, as a short series: its start, length, row and match.
-                    strip[0], strip[1] = starts[targets[i]] + t, size + min(last - t, LANES - 1)
-                    strip[2], start = 0, shapelet_starts[chosen[k]]
+                    start, count = shapelet_starts[chosen[k]], min(last + 1 - t, LANES)
                     shapelet = shapelet_values[start : start + size]
-                    match_one(steps, strip[:1], strip[1:2], strip[2:3], shapelet, True, strip[3:])
-                    best = strip[3] + t
+                    best = match_span(steps, starts[targets[i]], t, count, shapelet, _NORMALISED)
                 else:
                     for j in range(LANES):
                         products[j] = work[np.uint64(t + j), k]
@@ -207,61 +181,3 @@ def _match(
                     distances = normalised_distances(row(products, 0), factors, energies[k])
                     best = best_match(distances, t, last)
                 matches[k, i] = min(matches[k, i], best)
-
-
-@jit(allocates=False)
-def transform(work: Floats32, roots: Array) -> None:
-    """In place, the inverse DFT without its division, from bit-reversed order to the natural."""
-    size, first_span = 2 * len(roots), 1
-    while first_span * 4 <= size:
-        first_span *= 4
-    # A size that is no power of 4 starts with one pass on pairs.
-    first_span = size // first_span
-    block = min(size, _CACHED_ROWS // first_span)
-    for first in range(0, size, block):
-        for t in range(first, first + block * (first_span - 1), 2):
-            (a, b), (c, d) = _get(work, t), _get(work, t + 1)
-            _put(work, t, a + c, b + d)
-            _put(work, t + 1, a - c, b - d)
-        _passes(work, roots, first, block, first_span)
-    _passes(work, roots, _FIRST, size, block)
-
-
-@jit(allocates=False)
-def _passes(work: Floats32, roots: Array, first: int, count: int, span: int) -> None:
-    """Merge transforms of `span` rows in fours, until one has all `count` rows from `first`."""
-    while span < count:
-        stride = len(roots) // (2 * span)
-        for group in range(first, first + count, 4 * span):
-            for j in range(span):
-                t, inner, outer = group + j, roots[2 * j * stride], roots[j * stride]
-                ar, ai = _get(work, t)
-                br, bi = _times(_get(work, t + span), inner)
-                cr, ci = _get(work, t + 2 * span)
-                dr, di = _times(_get(work, t + 3 * span), inner)
-                er, ei = _times((cr + dr, ci + di), outer)
-                fr, fi = _times((cr - dr, ci - di), outer)
-                _put(work, t, ar + br + er, ai + bi + ei)
-                _put(work, t + span, ar - br - fi, ai - bi + fr)
-                _put(work, t + 2 * span, ar + br - er, ai + bi - ei)
-                _put(work, t + 3 * span, ar - br + fi, ai - bi - fr)
-        span *= 4
-
-
-@jit(inline=True, allocates=False)
-def _get(work: Floats32, t: int) -> tuple[Vector, Vector]:
-    return row(work, 2 * t), row(work, 2 * t + 1)
-
-
-@jit(inline=True, allocates=False)
-def _put(work: Floats32, t: int, real: Vector, imaginary: Vector) -> None:
-    set_row(work, 2 * t, real)
-    set_row(work, 2 * t + 1, imaginary)
-
-
-@jit(inline=True, allocates=False)
-def _times(parts: tuple[Vector, Vector], factor: complex) -> tuple[Vector, Vector]:
-    real, imaginary = parts
-    return fma(real, factor.real, imaginary * -factor.imag), fma(
-        real, factor.imag, imaginary * factor.real
-    )

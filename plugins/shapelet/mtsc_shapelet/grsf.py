@@ -4,28 +4,23 @@ from typing import Any
 
 import numpy as np
 
-from mtsc_host import MtscError, progress, series
+from mtsc_host import progress, series
 from mtsc_host.arrays import Cases, Floats, Floats32, Ints
 from mtsc_host.kit.jit import jit
-from mtsc_host.kit.per_channel import weighted_vote
+from mtsc_host.kit.per_channel import shares
 from mtsc_host.kit.rows import LANES
 from mtsc_host.kit.threads import map_threads, spans
+from mtsc_host.kit.trees.bagging import bootstraps
 from mtsc_host.kit.trees.exact import Cuts, best_feature, find_cuts
 from mtsc_host.kit.trees.forest import LEAF, Forest, join
 from mtsc_host.kit.trees.growth import Growth, class_runs, plant, split, whole_table
 from mtsc_host.kit.trees.scoring import uniform
 from mtsc_host.kit.vector import aligned_zeros, lane
 from mtsc_host.parameters import check_flag, check_int, make_generator
-from mtsc_shapelet.distance import (
-    Rows,
-    Shapelets,
-    cut,
-    cut_one,
-    pack,
-    raw_scaling,
-)
+from mtsc_shapelet.distance import Rows, Shapelets, cut, cut_one, pack, raw_scaling
+from mtsc_shapelet.screening import Screen, match_rows
 from mtsc_shapelet.showing import Found, Shapelet, ShowsShapelets
-from mtsc_shapelet.strips import distance_of, match_one
+from mtsc_shapelet.strips import distance_of
 
 MOST_TREES = 100_000
 MOST_CANDIDATES = 10_000
@@ -62,14 +57,14 @@ class GRSFClassifier(ShowsShapelets):
     def _fit(self, X: Cases, y: Ints) -> None:
         self._fit_forest(X, y)
 
-    def _fit_forest(self, X: Cases, y: Ints) -> tuple[Rows, list[Ints], np.random.Generator]:
+    def _fit_forest(self, X: Cases, y: Ints) -> tuple[Rows, Ints, np.random.Generator]:
         check_int("n_trees", self.n_trees, most=MOST_TREES)
         check_int("n_candidates", self.n_candidates, most=MOST_CANDIDATES)
         check_flag("normalise", self.normalise)
         generator = make_generator(self.random_state)
         self.scaling_ = None if self.normalise else raw_scaling(X)
         rows = self._pack(X)
-        bags = _bootstraps(np.arange(len(y)), self.n_trees, generator)
+        bags = bootstraps(len(y), None, self.n_trees, generator)
         self.forest_, self.shapelets_, self.found_ = self._grow(rows, y, bags, generator)
         return rows, bags, generator
 
@@ -77,49 +72,49 @@ class GRSFClassifier(ShowsShapelets):
         rows, bags, generator = self._fit_forest(X, y)
         forest, shapelets, found = self.forest_, self.shapelets_, self.found_
         if self.groups_ is not None:
-            if not self.groups_.any():
-                raise MtscError("all cases are in one group, so none can be held out")
             # The estimate then comes from a second forest, whose bags hold whole groups.
-            bags = _bootstraps(self.groups_, self.n_trees, generator)
+            bags = bootstraps(len(y), self.groups_, self.n_trees, generator)
             forest, shapelets, found = self._grow(rows, y, bags, generator)
         votes = np.zeros((len(y), len(self.classes_)))
         for tree, bag in enumerate(bags):
             if len(unseen := np.flatnonzero(bag == 0)):
                 one_tree = forest._replace(roots=forest.roots[tree : tree + 1])
                 votes[unseen] += self._votes(one_tree, shapelets, found.channels, rows, unseen)
-        return weighted_vote([votes], [1])
+        return shares(votes)
 
     def _pack(self, X: Cases) -> Rows:
         raw = self.scaling_
         return pack(X if raw is None else raw.apply(X), self.length_, normalised=raw is None)
 
+    def _screen(self, rows: Rows) -> Screen | None:
+        return Screen.for_length(max(int(rows.lengths.max()), self.length_))
+
     def _grow(
-        self, rows: Rows, y: Ints, bags: list[Ints], generator: np.random.Generator
+        self, rows: Rows, y: Ints, bags: Ints, generator: np.random.Generator
     ) -> tuple[Forest, Shapelets, Found]:
         seeds, normalised = generator.integers(2**31, size=len(bags)), self.scaling_ is None
 
         def grow(trees: slice) -> tuple[Forest, Ints]:
             table = aligned_zeros((-(-self.n_candidates // LANES), len(y), LANES))
             blocks = whole_table(table, len(bags[trees]))
-            growth = Growth.start(y, len(self.classes_), blocks, np.stack(bags[trees]))
+            growth = Growth.start(y, len(self.classes_), blocks, bags[trees])
             windows = np.empty((len(growth.nodes), 3), np.int64)
-            settings = int(self.n_candidates), self.length_, normalised
-            _grow(growth, *rows, *settings, seeds[trees], table, Cuts.empty(growth), windows)
-            nodes = growth.nodes[: growth.size[0]]
-            splits = np.flatnonzero(nodes["feature"] != LEAF)
+            settings = int(self.n_candidates), self.length_, normalised, seeds[trees]
+            room = self._screen(rows), table, Cuts.empty(growth)
+            _grow(growth, rows, *settings, *room, windows)
+            forest = growth.forest()
             advance(len(blocks))
-            sizes = nodes["stop"] - nodes["first"]
-            return growth.forest(), np.column_stack([windows[splits], sizes[splits]])
+            return forest, windows[np.flatnonzero(forest.feature != LEAF)]
 
         with progress.task("Trees", len(bags)) as advance:
             grown = map_threads(grow, spans(len(bags), _TREES_PER_TASK), self.n_jobs)
         forest = join([forest for forest, _ in grown])
-        sources, offsets, lengths, sizes = np.concatenate([splits for _, splits in grown]).T.copy()
+        sources, offsets, lengths = np.concatenate([splits for _, splits in grown]).T.copy()
         splits = forest.feature != LEAF
         forest.feature[splits] = np.arange(len(sources))
         cases, channels = np.divmod(sources, self.n_channels_)
         # A shapelet's score is its share of all the information that its tree gained.
-        bits, trees = forest.gain[splits] * sizes, forest.tree_of_node[splits]
+        bits, trees = forest.gain[splits] * forest.support[splits], forest.tree_of_node[splits]
         scores = bits / np.bincount(trees, bits)[trees]
         found = Found(channels, cases, offsets, y[cases], scores, -1.0 * lengths)
         return forest, cut(rows, sources, offsets, lengths, normalised), found
@@ -127,9 +122,11 @@ class GRSFClassifier(ShowsShapelets):
     def _votes(
         self, forest: Forest, shapelets: Shapelets, channels: Ints, rows: Rows, cases: Ints
     ) -> Floats:
+        screen = self._screen(rows)
+
         def measure(_: Ints, features: Ints, positions: Ints) -> Floats32:
             targets = cases[positions] * self.n_channels_ + channels[features]
-            return _measure(*rows, targets, *shapelets, features, self.scaling_ is None)
+            return _measure(*rows, targets, *shapelets, features, self.scaling_ is None, screen)
 
         return forest.path_votes(measure, len(cases))
 
@@ -139,7 +136,7 @@ class GRSFClassifier(ShowsShapelets):
             return self._votes(self.forest_, self.shapelets_, self.found_.channels, rows, cases)
 
         votes = np.concatenate(map_threads(vote, spans(len(X), _CASES_PER_TASK), self.n_jobs))
-        return weighted_vote([votes], [1])
+        return shares(votes)
 
     def _found(self) -> Found:
         return self.found_
@@ -151,29 +148,21 @@ class GRSFClassifier(ShowsShapelets):
         return self._describe(index, values, normalised=raw is None)
 
 
-def _bootstraps(groups: Ints, n_trees: int, generator: np.random.Generator) -> list[Ints]:
-    """Per tree, how often each case's group was drawn."""
-    count = groups.max() + 1
-    draws = generator.integers(count, size=(n_trees, count))
-    return [np.bincount(drawn, minlength=count)[groups] for drawn in draws]
-
-
 @jit
 def _grow(
     growth: Growth,
-    values: Floats32,
-    starts: Ints,
-    lengths: Ints,
+    rows: Rows,
     n_candidates: int,
     longest: int,
     normalised: bool,
     seeds: Ints,
+    screen: Screen | None,
     table: Floats32,
     cuts: Cuts,
     windows: Ints,
 ) -> None:
     """Each split's entry in `windows` becomes its shapelet's row, offset and length."""
-    n_cases = len(growth.y)
+    (values, starts, lengths), n_cases = rows, len(growth.y)
     n_channels = len(starts) // n_cases
     distinct, targets = np.empty(n_cases, np.int64), np.empty(n_cases, np.int64)
     matches, drawn = np.empty(n_cases, np.int64), np.empty((n_candidates, 3), np.int64)
@@ -201,7 +190,7 @@ def _grow(
                     for i in range(count):
                         targets[i] = distinct[i] * n_channels + channel
                     some, weights = targets[:count], shapelet[:length]
-                    match_one(values, starts, lengths, some, weights, normalised, matches)
+                    match_rows(values, starts, lengths, some, weights, normalised, screen, matches)
                     for i in range(count):
                         table[k // LANES, distinct[i], k % LANES] = np.sqrt(distance_of(matches[i]))
                 find_cuts(table, growth.cases, runs, _MIN_LEAF, cuts)
@@ -230,6 +219,7 @@ def _measure(
     shapelet_lengths: Ints,
     features: Ints,
     normalised: bool,
+    screen: Screen | None,
 ) -> Floats32:
     """The distance from each entry of `features` to the row beside it in `targets`."""
     matches, distances = np.empty(len(targets), np.int64), np.empty(len(targets), np.float32)
@@ -239,7 +229,7 @@ def _measure(
             start = shapelet_starts[features[first]]
             weights = shapelet_values[start : start + shapelet_lengths[features[first]]]
             some = targets[first:end]
-            match_one(values, starts, lengths, some, weights, normalised, matches[first:])
+            match_rows(values, starts, lengths, some, weights, normalised, screen, matches[first:])
             first = end
     for i in range(len(targets)):
         distances[i] = np.sqrt(distance_of(matches[i]))

@@ -11,7 +11,7 @@ from mtsc_host.arrays import Array, Floats, Floats32, Ints
 from mtsc_host.held_out import assign_folds
 from mtsc_host.kit.deadline import Deadline
 from mtsc_host.kit.jit import jit
-from mtsc_host.kit.per_channel import weighted_vote
+from mtsc_host.kit.per_channel import shares
 from mtsc_host.kit.threads import map_threads, spans
 from mtsc_host.kit.trees.c45 import grow_c45
 from mtsc_host.kit.trees.forest import LEAF, Forest, join
@@ -55,7 +55,7 @@ class RotationForest(NamedTuple):
             return trees.path_votes(measure, scaled.shape[1])
 
         votes = np.concatenate(map_threads(vote, spans(len(table), _CASES_PER_TASK), n_jobs))
-        return weighted_vote([votes], [1])
+        return shares(votes)
 
 
 def fit_rotation_forest(
@@ -101,7 +101,7 @@ def fit_rotation_forest(
         for some, their_votes in filter(None, map_threads(grow, range(len(tasks))[batch], n_jobs)):
             grown.append(some)
             votes += their_votes
-    held_out = weighted_vote([votes], [1])
+    held_out = shares(votes)
     forests, sources, weights = zip(*grown, strict=True)
     trees = join(forests)
     splits = trees.feature != LEAF
@@ -132,10 +132,8 @@ class ForestOnTable(BaseClassifier):
         return self._fit_forest(X, y, estimate=True)
 
     def _fit_forest(self, X: Any, y: Ints, estimate: bool) -> Floats:
-        n_trees, deadline = (
-            check_int("n_trees", self.n_trees, 1, MOST_TREES),
-            Deadline(self.time_limit),
-        )
+        n_trees = check_int("n_trees", self.n_trees, 1, MOST_TREES)
+        deadline = Deadline(self.time_limit)
         for_table, for_folds, for_trees = make_generator(self.random_state).spawn(3)
         folds = assign_folds(y, self.groups_, N_FOLDS, for_folds) if estimate else None
         self.notes_: dict[str, Any] = {}

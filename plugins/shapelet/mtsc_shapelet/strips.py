@@ -175,6 +175,19 @@ def match_one(
 
 
 @jit(allocates=False)
+def match_span(
+    values: Floats32, start: int, first: int, count: int, shapelet: Floats32, normalised: bool
+) -> int:
+    """The best match among `count` windows from offset `first` of the row at `start`."""
+    # They make a short row of their own: its start, length, number and match.
+    own = registers(np.int64, 4)
+    own[0], own[1], own[2] = start + first, len(shapelet) + count - 1, 0
+    match_one(values, own[:1], own[1:2], own[2:3], shapelet, normalised, own[3:])
+    match: int = own[3] + first
+    return match
+
+
+@jit(allocates=False)
 def match_tiles(
     values: Floats32,
     starts: Ints,

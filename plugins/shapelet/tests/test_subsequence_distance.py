@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mtsc_host.kit.vector import aligned_zeros
-from mtsc_shapelet import fourier
+from mtsc_shapelet import fft, screening
 from mtsc_shapelet.distance import cut, nearest, pack, raw_scaling
 from mtsc_shapelet.strips import distance_of, match_one
 
@@ -69,12 +69,32 @@ def test_long_series_equal_the_naive_twin_too(profile, kind):
     check([*cases, np.ones((1, 450))], True, generator, profile, count=50)
 
 
+@pytest.mark.parametrize("normalised", [False, True])
+@pytest.mark.parametrize("kind", ["walk", "noise", "tiny", "a huge step", "a long silence"])
+def test_screening_changes_no_match_and_leaves_few_windows(kind, normalised):
+    generator = np.random.default_rng(0)
+    cases = [awkward(length, kind, generator)[None] for length in (2048, 1100, 2000, 900, 60)]
+    cases += [np.ones((1, 1500)), np.sin(np.arange(1999) / 7)[None]]
+    rows = pack(cases if normalised else raw_scaling(cases).apply(cases), 2048, normalised)
+    screen, targets = screening.Screen.for_length(2048), np.arange(len(cases))
+    direct, screened = np.empty((2, len(cases)), np.int64)
+    for source in [0, 1, 2, 5, 6] * 6:
+        length = generator.integers(2, rows.lengths[source] + 1, size=1)
+        offset = generator.integers(rows.lengths[source] - length + 1)
+        shapelet = cut(rows, np.array([source]), offset, length, normalised).values
+        match_one(*rows, targets, shapelet, normalised, direct)
+        measured = screening.match_screened(*rows, targets, shapelet, normalised, screen, screened)
+        np.testing.assert_array_equal(screened, direct)
+        if kind == "noise" and source < 3:
+            assert measured <= 2 * 64 * len(cases) + 1500 + 1999
+
+
 @pytest.mark.parametrize("size", [2, 4, 8, 128, 256, 512, 1024, 8192])
 def test_the_transform_equals_numpys(size):
     values = np.random.default_rng(0).normal(size=(size, 32))
-    work, (order, roots) = aligned_zeros((size, 32)), fourier._plan(size)
+    work, (order, roots) = aligned_zeros((size, 32)), fft.plan(size)
     work[order] = values
-    fourier.transform(work, roots)
+    fft.transform(work, roots)
     expected = np.fft.ifft(values[:, :16] + 1j * values[:, 16:], axis=0, norm="forward")
     np.testing.assert_allclose(work[:, :16] + 1j * work[:, 16:], expected, atol=3e-6 * size**0.5)
 
