@@ -1,6 +1,7 @@
 """`auto`: its time beside aeon's ROCKET, and its accuracy beside HIVE-COTE 2 and our own others."""
 
 import argparse
+import sys
 import time
 from pathlib import Path
 from typing import Any
@@ -27,13 +28,21 @@ def speed(args: argparse.Namespace) -> None:
     harness.compare(args, auto, {aeon_rocket: args.peer_python})
 
 
+def compiling(args: argparse.Namespace) -> None:
+    split = harness.stand_in(12, 12, 2, 40, 2)
+    for contender, python in ((auto, sys.executable), (aeon_rocket, args.peer_python)):
+        print(f"{contender.__name__}: {harness.first_call(contender, split, python):.1f} s")
+
+
 def accuracy(args: argparse.Namespace) -> None:
     """On the published resamples. Confidence is the mean probability of the predicted class."""
     from mtsc_host import load_problem, make_classifier
 
     lines = Path(args.published, "HC2_accuracy.csv").read_text().splitlines()
     published = {name: rest for name, *rest in (line.split(",") for line in lines)}
-    print("| Problem | Resamples | auto | HC2, same | HC2, all 30 | Confidence | Seconds |")
+    harness.print_header(
+        ["Problem", "Resamples", "auto", "HC2, same", "HC2, all 30", "Confidence", "Seconds"]
+    )
     for name in args.problems:
         problem, rows = load_problem(name, data_dir=args.data_dir), []
         for resample in range(args.resamples):
@@ -48,7 +57,7 @@ def accuracy(args: argparse.Namespace) -> None:
         theirs = np.array(published[name], float)
         shares = [ours, theirs[: args.resamples].mean(), theirs.mean(), confidence]
         cells = [name, str(args.resamples), *(f"{100 * s:.2f}" for s in shares), f"{seconds:.2g}"]
-        print("|", " | ".join(cells), "|", flush=True)
+        harness.print_row(cells)
 
 
 def kinds(args: argparse.Namespace) -> None:
@@ -62,14 +71,14 @@ def kinds(args: argparse.Namespace) -> None:
             start = time.process_time()
             score = make_classifier(spec, random_state=0).fit(X, y).score(test_X, test_y)
             seconds = time.process_time() - start
-            print(f"| {name} | {spec} | {100 * score:.1f} | {seconds:.2g} s |", flush=True)
+            harness.print_row([name, spec, f"{100 * score:.1f}", f"{seconds:.2g} s"])
 
 
 def noise(args: argparse.Namespace) -> None:
     """Three classes that mean nothing, so the right confidence is 33.3 and the right loss 1.10."""
     from mtsc_host import make_classifier
 
-    print("| Training cases | A region stands out, % | Confidence | Log loss |")
+    harness.print_header(["Training cases", "A region stands out, %", "Confidence", "Log loss"])
     for n_cases in (12, 24, 60):
         rows, y = [], np.arange(n_cases + 48) % 3
         for draw in range(args.resamples):
@@ -82,7 +91,7 @@ def noise(args: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
-    modes = {mode.__name__: mode for mode in (speed, accuracy, kinds, noise)}
+    modes = {mode.__name__: mode for mode in (speed, compiling, accuracy, kinds, noise)}
     parser = harness.options(__doc__)
     parser.add_argument("mode", choices=modes)
     parser.add_argument("--published", help="the folder that holds HC2_accuracy.csv")

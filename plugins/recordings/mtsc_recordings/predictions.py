@@ -17,7 +17,9 @@ from mtsc_recordings.reading.recordings import describe, ids_of, listed
 from mtsc_recordings.scores import MOST_CLASSES, score
 
 _VALUES_PER_BATCH = 1 << 24
-_FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@\uff0b\uff0d\uff1d\uff20]")
+_SIGNS = r"[-=+@\uff0b\uff0d\uff1d\uff20]"
+#: Where a formula could start. In some countries a spreadsheet splits lines at semicolons.
+_FORMULA = re.compile(rf'^(?=[\t\r\n]|\s*{_SIGNS})|(?<=;)(?=[\s"]*{_SIGNS})')
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +36,7 @@ class Predictions:
         """`excel` also shields text that a spreadsheet would turn into a number or a date."""
         writer = csv.writer(file, lineterminator="\n")
         file.write("\ufeff" if excel else "")
-        writer.writerow(["id", "label", *(f"p_{name}" for name in self.classes)])
+        writer.writerow(["id", "label", *(_as_text(f"p_{name}", False) for name in self.classes)])
         columns = self.ids.tolist(), self.labels.tolist(), self.probabilities.tolist()
         for name, label, row in zip(*columns, strict=True):
             writer.writerow([_as_text(name, excel), _as_text(label, excel), *row])
@@ -82,4 +84,5 @@ def _score(model: Model, data: Dataset, predicted: Labels) -> dict[str, Any] | N
 def _as_text(text: str, excel: bool) -> str:
     if excel and re.search(r"\d", text) and re.fullmatch(r"[\w .,:/+-]{1,255}", text):
         return f'="{text}"'
-    return f"'{text}" if _FORMULA.match(text) and labels.as_number(text) is None else text
+    is_formula = _FORMULA.search(text) and labels.as_number(text) is None
+    return _FORMULA.sub("'", text) if is_formula else text

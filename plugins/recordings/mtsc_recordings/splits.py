@@ -29,7 +29,7 @@ class Grouping(NamedTuple):
 
 def group_cases(data: Dataset, y: Ints, classes: Array) -> Grouping:
     """By subject, or else, for windows, by the largest unit that every class has two of."""
-    everything, warnings = np.ones(len(y), bool), []
+    usable, warnings = np.ones(len(y), bool), []
     origins = data.origins if isinstance(data, Recordings) else None
     reading = data.reading if isinstance(data, Recordings) else Reading()
     # Without a column of subjects, the groups of windows are their stretches.
@@ -41,14 +41,14 @@ def group_cases(data: Dataset, y: Ints, classes: Array) -> Grouping:
                     f"Only one subject has the class {listed(classes[lone].tolist())}, so it "
                     "cannot be recognised in a new subject, and counts as wrong."
                 )
-            return Grouping(subjects, "subjects", everything, warnings)
+            return Grouping(subjects, "subjects", usable, warnings)
         warnings.append("There is only one subject, so the accuracy says nothing about others.")
     if origins is None:
-        return Grouping(None, "recordings", everything, warnings)
+        return Grouping(None, "recordings", usable, warnings)
 
     recordings, stretches, starts = origins.T
     if not len(_in_one_group(y, recordings)):
-        return Grouping(_numbered(recordings), "recordings", everything, warnings)
+        return Grouping(_numbered(recordings), "recordings", usable, warnings)
     lone, blocks = _in_one_group(y, stretches), np.zeros(len(y), np.int64)
     window = reading.window or 1
     for label in lone:
@@ -57,13 +57,13 @@ def group_cases(data: Dataset, y: Ints, classes: Array) -> Grouping:
         span = offsets.max() + window
         count = np.clip(span // (2 * window), 1, _BLOCKS)
         blocks[own] = offsets * count // span
-        everything[own] = (offsets + window - 1) * count // span == blocks[own]
+        usable[own] = (offsets + window - 1) * count // span == blocks[own]
     if len(lone):
         warnings.append(
             f"The class {listed(classes[lone].tolist())} is one unbroken stretch, so it is tested "
             "on other parts of that stretch. Expect less on a new recording."
         )
-    return Grouping(_numbered(stretches * _BLOCKS + blocks), "stretches", everything, warnings)
+    return Grouping(_numbered(stretches * _BLOCKS + blocks), "stretches", usable, warnings)
 
 
 def join_duplicates(data: Dataset, groups: Ints | None) -> Ints | None:

@@ -198,13 +198,13 @@ def test_predictions_stay_text_and_unknown_labels_are_wrong(mtsc, planted, tmp_p
     data = planted(n=6)
     data = replace(data, y=np.resize(["=1+1", "-1"], 6), classes=("=1+1", "-1"))
     save_model(fit(data, "euclidean"), tmp_path / "m")
-    ids = ["007", '8,"a"', "=HYPERLINK(1)", "@a", "b", "c"]
+    ids = ["007", '8,"a"', "=HYPERLINK(1)", "@a;=1", "b", "c"]
     labels = ["=1+1", "-1.0", "=1+1", "-1", "new", ""]
     write_table(replace(data, ids=ids, y=labels, classes=()), tmp_path / "t.csv")
     command = "predict", tmp_path / "m", tmp_path / "t.csv"
     rows = list(csv.reader(mtsc(*command).stdout.splitlines()))
     assert rows[:2] == [["id", "label", "p_=1+1", "p_-1"], ["007", "'=1+1", "1.0", "0.0"]]
-    assert [row[0] for row in rows[2:5]] == ['8,"a"', "'=HYPERLINK(1)", "'@a"]
+    assert [row[0] for row in rows[2:5]] == ['8,"a"', "'=HYPERLINK(1)", "'@a;'=1"]
     assert rows[2][1] == "-1"
     scores = json.loads(mtsc(*command, "--out", tmp_path / "p.csv", "--excel", "--json").stdout)
     assert (scores["n_scored"], scores["accuracy"]) == (5, 0.8)

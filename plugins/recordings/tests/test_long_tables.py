@@ -13,7 +13,7 @@ from pyarrow import parquet
 
 from mtsc_host import Dataset, InputError, MtscError, load
 from mtsc_recordings import write_table
-from mtsc_recordings.reading import loaders, text_source
+from mtsc_recordings.reading import loaders, text_source, threads
 
 CLEAN = """\
 recording,subject,time,x,y,label
@@ -110,6 +110,12 @@ def test_a_spelling_changes_nothing(write, spelling):
     data = load(write(SPELLINGS[spelling]))
     assert_clean(data)
     assert not data.interpolated
+
+
+def test_spaces_after_commas_and_within_names_do_not_separate(write):
+    text = lines("Trial ID, time, acc x, label", *(f"r1, {n}, {n}.5, slow walk" for n in range(3)))
+    data = load(write(text))
+    assert (data.channel_names, data.classes) == (("acc x",), ("slow walk",))
 
 
 FAULTS = [
@@ -243,6 +249,27 @@ def test_many_shuffled_recordings_are_sorted():
     ids = np.repeat(np.arange(70_000), 2)
     frame = pd.DataFrame({"id": ids, "t": np.resize([0, 1], len(ids)), "x": np.arange(len(ids))})
     assert np.array_equal(load(frame.sample(frac=1, random_state=0)).X.ravel(), frame.x)
+
+
+def test_a_table_of_many_blocks_equals_a_plain_reading(write, monkeypatch):
+    """Runs of rows in any order, at irregular times, with gaps."""
+    monkeypatch.setattr(text_source, "_BLOCK", 1)
+    monkeypatch.setattr(threads, "_VALUES_PER_CHUNK", 500)
+    generator = np.random.default_rng(0)
+    times = generator.choice([1, 1, 1, 0.5, 2.5], (30, 100)).cumsum(axis=1)
+    times[::3] = np.arange(100)
+    X = generator.normal(size=(30, 2, 100))
+    X[:10, 0, 5:90:7] = np.nan
+    columns = {"id": np.arange(30).repeat(100), "time": times, "x": X[:, 0], "y": X[:, 1]}
+    frame = pd.DataFrame({name: column.ravel() for name, column in columns.items()})
+    runs = np.split(np.arange(3000), np.sort(generator.choice(3000, 200)))
+    rows = np.concatenate([runs[n] for n in generator.permutation(len(runs))])
+    data = load(write(frame.assign(label=frame.id % 4).iloc[rows].to_csv(index=False)))
+    assert data.y.tolist() == [str(n % 4) for n in range(30)]
+    for n, (found, case, at) in enumerate(zip(data.X, X, times, strict=True)):
+        grid, known = np.arange(at[0], at[-1] + 0.1), ~np.isnan(case)
+        lines = [np.interp(grid, at[k], v[k]) for v, k in zip(case, known, strict=True)]
+        np.testing.assert_allclose(found, lines if n % 3 else case, atol=1e-12)
 
 
 values = st.floats(allow_infinity=False)

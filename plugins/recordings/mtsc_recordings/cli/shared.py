@@ -84,15 +84,12 @@ def print_json(value: Any) -> None:
 
 def print_scores(scores: dict[str, Any]) -> None:
     low, high = scores["interval"]
-    click.echo(
-        f"Accuracy           {scores['accuracy']:.3f}  (95% interval {low:.3f} to {high:.3f})"
-    )
+    interval = f"(95% interval {low:.3f} to {high:.3f})"
+    click.echo(f"Accuracy           {scores['accuracy']:.3f}  {interval}")
     click.echo(f"Balanced accuracy  {scores['balanced_accuracy']:.3f}")
     click.echo(f"Majority baseline  {scores['majority_baseline']:.3f}\n")
-    classes, rows = (
-        scores["classes"],
-        list(zip(scores["classes"], scores["confusion"], strict=True)),
-    )
+    classes = scores["classes"]
+    rows = list(zip(classes, scores["confusion"], strict=True))
     if len(classes) <= _MOST_COLUMNS:
         print_table(["True \\ predicted", *classes], ([name, *map(str, row)] for name, row in rows))
         return

@@ -54,7 +54,7 @@ class Coded(NamedTuple):
 class NumberReader:
     """Reads one file's numbers, with the decimal mark that its cells show."""
 
-    def __init__(self, decimal: str | None, separator: str | None, sample: Iterable[str]) -> None:
+    def __init__(self, decimal: str | None, separator: str | None, sample: list[str]) -> None:
         self._stated, self._separator = decimal is not None, separator
         self.decimal = decimal or self._decide(sample)
 
@@ -72,9 +72,12 @@ class NumberReader:
             raise BadCell(row, values[row], "is not finite; leave the cell empty for a gap")
         return values
 
-    def _decide(self, cells: Iterable[str]) -> str | None:
+    def _decide(self, cells: list[str]) -> str | None:
         """The mark that most cells prove. `1,250` proves nothing."""
-        marked = [found for cell in cells if (found := _MARKED.fullmatch(cell.strip()[:60]))]
+        matches = filter(None, (_MARKED.fullmatch(cell.strip()[:60]) for cell in cells))
+        if "," not in "".join(cells):  # As usual. A folder asks this of thousands of files.
+            return "." if any(matches) else None
+        marked = list(matches)
         proofs = Counter(
             found[1]
             for found in marked
@@ -159,13 +162,16 @@ def joined(columns: list[Any], separator: str) -> Any:
 
 
 def run_heads(columns: Iterable[Any], n_rows: int) -> Ints:
-    """The first row, and those at which any of these dictionary arrays changes."""
+    """The first row, and those at which any of these dictionary arrays changes.
+
+    If that is most rows, as when they are shuffled, it is all of them, which is quicker to use.
+    """
     is_head = np.zeros(n_rows, bool)
     is_head[:1] = True
     for column in columns:
         indices = (column.indices.fill_null(-1) if column.null_count else column.indices).to_numpy()
         is_head[1:] |= indices[1:] != indices[:-1]
-    return np.flatnonzero(is_head)
+    return np.arange(n_rows) if 2 * np.count_nonzero(is_head) > n_rows else np.flatnonzero(is_head)
 
 
 def coded(chunks: list[Any]) -> Coded:

@@ -124,14 +124,20 @@ def _find_dialect(path: Path, lines: list[str]) -> Dialect | None:
         if any(separator in line for line in last)
     )
     found = [dialect for dialect in tried if dialect and dialect.width > 1]
-    if headed := [(_count_roles(d.header), d.width, d) for d in found if d.header]:
-        return max(headed, key=lambda ranked: ranked[:2])[2]
+    if headed := [dialect for dialect in found if dialect.header]:
+        return max(headed, key=_merit)
     if found and len(last[-1]) > csv.field_size_limit():
         return found[0]
     column = _dialect(list(split_rows(path, lines, "\t")), "\t")
     if column and column.header and all(_is_value(row.cells[0]) for row in column.sample[:3]):
         return column
     return next(iter(found), column)
+
+
+def _merit(dialect: Dialect) -> tuple[bool, int, bool, int]:
+    """Spaces come last, since they may follow another separator and lie within names too."""
+    roles, is_mark = _count_roles(dialect.header) if dialect.header else 0, dialect.separator != " "
+    return is_mark and roles > 0, roles, is_mark, dialect.width
 
 
 def _dialect(rows: list[Row], separator: str) -> Dialect | None:

@@ -40,7 +40,7 @@ class Rows:
         self.roles = assign_roles(first, options)
         width = len(self.roles.channels)
         places = [Header(first).place(name) for name in self.roles.columns.get("time", [])]
-        self._has_clock = any(clocks.is_clock(c) for p in places for c in first.sample(p)[:9])
+        self._has_clock = any(clocks.is_clock(c) for p in places for c in first.sample(p, 9))
         expected = min(first.expected_rows, MOST_VALUES // width)
         self._table = np.empty((expected, width))
         self._times = np.empty(expected) if places and not self._has_clock else None
@@ -92,7 +92,7 @@ class Rows:
         times = places.get("time", [])
         numeric_times = [] if self._has_clock else times
         numeric = channels[:20] + numeric_times
-        sample = (cell for place in numeric for cell in source.sample(place)[:40])
+        sample = [cell for place in numeric for cell in source.sample(place, 40)]
         numbers = cells.NumberReader(self._options.decimal, source.separator, sample)
 
         types = dict.fromkeys(channels + numeric_times, pa.float64())
@@ -129,7 +129,7 @@ class Rows:
         heads = cells.run_heads(texts.values(), len(batch[0]))
         self._heads.append(row + heads)
         for role, column in texts.items():
-            self._chunks[role].append(column.take(heads))
+            self._chunks[role].append(column if len(heads) == len(column) else column.take(heads))
 
     def _reserve(self, n_rows: int) -> None:
         """In place, since touching fresh memory for a copy costs as much as parsing."""

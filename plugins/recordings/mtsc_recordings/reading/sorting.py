@@ -13,9 +13,11 @@ def sort_rows(rows: Rows, ids: Coded) -> Timeline:
     """`ids` has each run's recording. Rows that are in order already are not copied."""
     if rows.times and np.isnan(rows.times[0].min()):
         raise rows.error(int(np.isnan(rows.times[0]).argmax()), "the row has no time")
-    lengths, count = rows.run_lengths, len(ids.texts)
+    is_by_row, count = len(rows.heads) == rows.offsets[-1], len(ids.texts)
+    lengths, order = None if is_by_row else rows.run_lengths, _by_recording(ids)
+    if order is not None and lengths is not None:
+        order = _rows_of(rows.heads.take(order), lengths.take(order))
     bounds = np.r_[0, np.bincount(ids.codes, lengths, count).astype(np.int64).cumsum()]
-    order = _by_recording(ids, rows.heads, lengths)
     timeline = Timeline(rows.values, None, bounds, np.arange(count), ids.texts, order)
     if rows.times:
         timeline.times = times = rows.times[0] if order is None else rows.times[0].take(order)
@@ -43,16 +45,19 @@ def id_advice(rows: Rows) -> str:
     return f"If several columns tell recordings apart, give them all, as in --id {example!r}"
 
 
-def _by_recording(ids: Coded, heads: Ints, lengths: Ints) -> Ints | None:
-    """The rows' order, or None if it is the written one."""
+def _by_recording(ids: Coded) -> Ints | None:
+    """The runs' order, or None if it is the written one."""
     if (ids.codes[1:] >= ids.codes[:-1]).all():
         return None
     # Keys of 16 bits get numpy's radix sort, which is linear.
     runs = np.argsort(ids.codes.astype(np.uint16), kind="stable")
     if len(ids.texts) >> 16:
         runs = runs[np.argsort((ids.codes[runs] >> 16).astype(np.uint16), kind="stable")]
-    heads, lengths = heads.take(runs), lengths.take(runs)
-    # Each row follows the one before it, except at the head of a run.
+    return runs
+
+
+def _rows_of(heads: Ints, lengths: Ints) -> Ints:
+    """Each row follows the one before it, except at the head of a run."""
     steps = np.ones(lengths.sum(), np.int64)
     steps[0] = heads[0]
     steps[lengths[:-1].cumsum()] = heads[1:] - (heads + lengths - 1)[:-1]

@@ -29,8 +29,8 @@ class Source(ABC):
     expected_rows: int
 
     @abstractmethod
-    def sample(self, column: int) -> list[str]:
-        """The column's first cells that are not blank, as text."""
+    def sample(self, column: int, most: int | None = None) -> list[str]:
+        """The column's first cells that are not blank, as text. Ask before `batches`."""
 
     @abstractmethod
     def batches(self, types: dict[int, Any], decimal: str | None) -> Iterator[Sequence[Any]]:
@@ -58,13 +58,13 @@ class ArrowSource(Source):
             raise InputError(path, None, "the table has no rows")
         self.expected_rows = len(self._columns[0])
 
-    def sample(self, column: int) -> list[str]:
+    def sample(self, column: int, most: int | None = None) -> list[str]:
         values = self._columns[column].slice(0, _SAMPLE_ROWS).drop_null()
         if pa.types.is_duration(values.type):
             return ["0:00:00"] * len(values)
         try:
             cells = values.cast(pa.int8() if values.type == pa.bool_() else values.type)
-            return [c.strip() for c in cells.cast(pa.string()).to_pylist() if c.strip()]
+            return [c.strip() for c in cells.cast(pa.string()).to_pylist() if c.strip()][:most]
         except pa.ArrowException:
             cause = f"the column {self.names[column]!r} holds {values.type}, not single values"
             raise self.header_error(f"{cause}; leave it out with --ignore") from None

@@ -28,11 +28,12 @@ class TextSource(Source):
     """No column's type is guessed, so `007` and `NA` survive as ids and labels."""
 
     path: Path
+    separator: str
 
     def __init__(self, path: Path, encoding: str) -> None:
         self.path, self._encoding = path, codecs.lookup(encoding).name
-        self._dialect = found = dialect.sniff(path, encoding)
-        self._skipped = found.sample[0].line - 1
+        found = dialect.sniff(path, encoding)
+        self._sample, self._skipped = found.sample, found.sample[0].line - 1
         self.separator = found.separator
         sampled = sum(len(",".join(row.cells)) + 1 for row in found.sample)
         self.expected_rows = int(1.1 * path.stat().st_size * len(found.sample) / sampled)
@@ -43,9 +44,9 @@ class TextSource(Source):
             names = [name.strip().strip('"') for name in found.header.cells]
             self.names = (names + [""] * found.width)[: found.width]
 
-    def sample(self, column: int) -> list[str]:
-        rows = (row.cells for row in self._dialect.sample if len(row.cells) == len(self.names))
-        return [cell for cells in rows if (cell := cells[column].strip())]
+    def sample(self, column: int, most: int | None = None) -> list[str]:
+        rows = (row.cells for row in self._sample if len(row.cells) == len(self.names))
+        return list(islice(filter(None, (cells[column].strip() for cells in rows)), most))
 
     def batches(self, types: dict[int, Any], decimal: str | None) -> Iterator[Sequence[Any]]:
         def columns_of(block: bytes) -> list[Any]:
@@ -56,6 +57,7 @@ class TextSource(Source):
             columns = self._parse(block, {}, None) or self._split(block.decode())
             return without(blank_rows(columns), columns)
 
+        self._sample = []  # A folder keeps every file's source, for its messages.
         size = max(_BLOCK, _BLOCK_PER_COLUMN * len(self.names))
         try:
             with self._open_rows() as file:
@@ -103,7 +105,7 @@ class TextSource(Source):
 
     def _split(self, text: str) -> list[Any]:
         """Arrow stops at a row of another width, though it may be only blank or a comment."""
-        reader = csv.reader(StringIO(text, ""), delimiter=self._dialect.separator, strict=True)
+        reader = csv.reader(StringIO(text, ""), delimiter=self.separator, strict=True)
         rows = list(filter(self._is_reading, reader))
         return [
             pa.array([c or None for c in cells], pa.string()) for cells in zip(*rows, strict=True)
@@ -122,8 +124,7 @@ class TextSource(Source):
         """Arrow counts no lines, so a fault's line is found by reading the file again."""
         with dialect.open_text(self.path, self._encoding) as file:
             lines = islice(dialect.lines_of(self.path, file), self._skipped, None)
-            separator = self._dialect.separator
-            for row in dialect.split_rows(self.path, lines, separator, self._skipped, strict):
+            for row in dialect.split_rows(self.path, lines, self.separator, self._skipped, strict):
                 try:
                     "".join(row.cells).encode()
                     if self._is_reading(row.cells):
