@@ -1,18 +1,22 @@
 """cBOSS (Middlehurst, Vickers and Bagnall, 2019): the best of many BOSS nearest neighbours."""
 
+import threading
+from bisect import insort
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from mtsc_dictionary import bags
+from mtsc_dictionary.boss import Boss
 from mtsc_dictionary.sfa import Fourier, equal_depth
 from mtsc_dictionary.validation import units
 from mtsc_dictionary.windows import Rows, batches
 from mtsc_host import BaseClassifier
 from mtsc_host.arrays import Array, Floats, Ints
 from mtsc_host.kit.deadline import Deadline
-from mtsc_host.kit.jit import jit
-from mtsc_host.kit.per_channel import PerChannelEnsemble, cawpe_weights, weighted_vote
+from mtsc_host.kit.per_channel import PerChannelEnsemble, cawpe_weights, shares
 from mtsc_host.kit.scaling import Scaling
 from mtsc_host.kit.threads import map_threads, spans, thread_count
 from mtsc_host.parameters import check_float, check_int, make_generator
@@ -20,7 +24,13 @@ from mtsc_host.parameters import check_float, check_int, make_generator
 ALPHABET = 4
 WORD_LENGTHS = (8, 10, 12, 14, 16)
 SHORTEST_WINDOW = 10
-_FAR = 2**62
+
+# Counting the training bags would be nearly all of a small call's work, so such calls keep them:
+# outside the model, which is saved without them, and for at most this many points in a process.
+_FEW_QUERIES = 4
+_MOST_REMEMBERED_POINTS = 20_000_000
+_REMEMBERED: "WeakKeyDictionary[ChannelCBOSS, tuple[int, list[Boss]]]" = WeakKeyDictionary()
+_remembering = threading.Lock()
 
 
 class CBOSSClassifier(PerChannelEnsemble):
@@ -77,7 +87,8 @@ class _Candidate(NamedTuple):
     cuts: Floats
     cases: Ints
     accuracy: float
-    nearest: Ints
+    #: Each case's class, left out.
+    found: Ints
 
 
 class ChannelCBOSS(BaseClassifier):
@@ -125,60 +136,66 @@ class ChannelCBOSS(BaseClassifier):
             if to_beat == 1:
                 break
             draws = [(row, generator.permutation(len(y))[:size], to_beat) for row in grid[batch]]
-            kept += map_threads(lambda draw: self._try(*draw, groups), draws, threads)
-            # The sort is stable, so the earlier of two equal candidates stays.
-            kept = sorted(kept, key=lambda candidate: -candidate.accuracy)[: self.n_members]
+            for tried in map_threads(lambda draw: self._try(*draw, groups), draws, threads):
+                # After its equals, so the earlier of two equal candidates stays.
+                insort(kept, tried, key=lambda candidate: -candidate.accuracy)
+            del kept[self.n_members :]
 
-        settings, cuts, cases, accuracies, nearest = map(np.array, zip(*kept, strict=True))
+        settings, cuts, cases, accuracies, found = map(np.array, zip(*kept, strict=True))
         self.members_ = Members(settings, cuts, cases.astype(np.int32), accuracies)
-        votes = np.zeros((len(y), len(self.classes_)))
-        for own, found, weight in zip(cases, nearest, self._weights(), strict=True):
-            votes[own[found >= 0], y[own[found[found >= 0]]]] += weight
+        _REMEMBERED.pop(self, None)
+        votes = self._tally(cases, found, len(y))
         if len(unseen := np.flatnonzero(~votes.any(axis=1))):
-            votes[unseen] = self._votes(self.series_[unseen], groups, groups[unseen])
-        return _shares(votes)
+            member = partial(self._member, groups=groups)
+            votes[unseen] = self._votes(member, self.series_[unseen], groups[unseen])
+        return shares(votes)
 
     def _try(self, settings: Ints, cases: Ints, to_beat: float, groups: Ints) -> _Candidate:
         fourier, rows = _fourier(settings), Rows.of(self.series_[cases])
-        cuts = np.zeros((max(WORD_LENGTHS), ALPHABET - 1))
-        cuts[: fourier.letters] = equal_depth(fourier.sample(rows, cover_end=True), ALPHABET)
-        counts, n_words = _bags(rows, fourier, cuts)
-        labels, own = self.labels_[cases], groups[cases]
+        cuts = equal_depth(fourier.sample(rows, cover_end=True), ALPHABET)
+        boss, own = Boss.fit(fourier, cuts, rows, self.labels_[cases], groups[cases])
         # Abandoned once it has too many errors to beat the worst member.
-        most_errors = len(cases) - round(to_beat * len(cases)) - 1
-        nearest = np.empty(len(cases), np.int64)
-        index = bags.by_word(counts, n_words)
-        errors = _nearest(*counts, *index, own, own, labels, labels, most_errors, nearest)
-        return _Candidate(settings, cuts, cases, (len(cases) - errors) / len(cases), nearest)
+        found, errors = boss.leave_one_out(own, len(cases) - round(to_beat * len(cases)) - 1)
+        padded = np.zeros((max(WORD_LENGTHS), ALPHABET - 1))
+        padded[: len(cuts)] = cuts
+        return _Candidate(settings, padded, cases, (len(cases) - errors) / len(cases), found)
 
     def _predict_proba(self, X: Floats) -> Floats:
-        parts = (self.scaling_.apply(batch)[:, 0] for batch in batches(X))
         one_group = np.zeros_like(self.labels_)
-        return _shares(np.vstack([self._votes(q, one_group, np.full(len(q), -1)) for q in parts]))
+        member: Callable[[int], Boss] = partial(self._member, groups=one_group)
+        if len(X) * _FEW_QUERIES < len(self.labels_) and (kept := self._remembered(member)):
+            member = kept.__getitem__
+        parts = (self.scaling_.apply(batch)[:, 0] for batch in batches(X))
+        return shares(np.vstack([self._votes(member, q, np.full(len(q), -1)) for q in parts]))
 
-    def _votes(self, queries: Floats, groups: Ints, query_groups: Ints) -> Floats:
+    def _member(self, number: int, groups: Ints) -> Boss:
+        settings, cuts, cases, _ = (field[number] for field in self.members_)
+        fourier, rows = _fourier(settings), Rows.of(self.series_[cases])
+        return Boss.fit(fourier, cuts[: fourier.letters], rows, self.labels_[cases], groups[cases])[
+            0
+        ]
+
+    def _remembered(self, member: Callable[[int], Boss]) -> list[Boss] | None:
+        """Every member's bags, if the process has room for them."""
+        n_members = len(self.members_.cases)
+        points = self.members_.cases.size * self.series_.shape[1]
+        with _remembering:
+            held = sum(size for size, _ in _REMEMBERED.values())
+            if self not in _REMEMBERED and held + points <= _MOST_REMEMBERED_POINTS:
+                _REMEMBERED[self] = points, [member(number) for number in range(n_members)]
+            return _REMEMBERED.get(self, (0, None))[1]
+
+    def _votes(self, member: Callable[[int], Boss], queries: Floats, groups: Ints) -> Floats:
         """Each member's weight, on the class of its nearest case outside the query's group."""
+        rows, numbers = Rows.of(queries), range(len(self.members_.cases))
+        found = map_threads(lambda n: member(n).predict(rows, groups), numbers, self.n_jobs)
+        return self._tally(np.arange(len(queries)), np.array(found), len(queries))
 
-        def classify(member: int) -> Ints:
-            settings, cuts, cases, _ = (field[member] for field in self.members_)
-            rows = Rows.of(np.concatenate([self.series_[cases], queries]))
-            counts, n_words = _bags(rows, _fourier(settings), cuts)
-            index = bags.by_word(counts._replace(starts=counts.starts[: len(cases) + 1]), n_words)
-            asked = counts._replace(starts=counts.starts[len(cases) :])
-            labels, nearest = self.labels_[cases], np.empty(len(queries), np.int64)
-            unknown = np.full(len(queries), -1)
-            _nearest(*asked, *index, query_groups, groups[cases], unknown, labels, _FAR, nearest)
-            return np.where(nearest >= 0, labels[nearest], -1)
-
-        weights = self._weights()
-        # The last column takes the votes of members that have no case outside the group.
-        votes, every = np.zeros((len(queries), len(self.classes_) + 1)), np.arange(len(queries))
-        for member, classes in enumerate(map_threads(classify, range(len(weights)), self.n_jobs)):
-            votes[every, classes] += weights[member]
+    def _tally(self, cases: Ints, found: Ints, n_cases: int) -> Floats:
+        """Votes from the classes that each member `found` for its `cases`, where -1 is none."""
+        votes = np.zeros((n_cases, len(self.classes_) + 1))
+        np.add.at(votes, (cases, found), cawpe_weights(self.members_.accuracies)[:, None])
         return votes[:, :-1]
-
-    def _weights(self) -> Floats:
-        return cawpe_weights(self.members_.accuracies)
 
 
 def parameter_grid(length: int) -> Ints:
@@ -191,57 +208,3 @@ def parameter_grid(length: int) -> Ints:
 def _fourier(settings: Ints) -> Fourier:
     window, letters, lowest = settings.tolist()
     return Fourier(window, letters, lowest, scaled=True)
-
-
-def _bags(rows: Rows, fourier: Fourier, cuts: Floats) -> tuple[bags.Bags, int]:
-    ids, distinct = bags.number(fourier.words(rows, cuts[: fourier.letters]))
-    starts = rows.window_starts(fourier.window)
-    return bags.count(ids, starts, len(distinct), repeats=False), len(distinct)
-
-
-def _shares(votes: Floats) -> Floats:
-    return weighted_vote([votes], [1])
-
-
-@jit
-def _nearest(
-    query_starts: Array,
-    query_words: Array,
-    query_counts: Array,
-    starts: Array,
-    cases: Array,
-    counts: Array,
-    query_groups: Ints,
-    groups: Ints,
-    query_labels: Ints,
-    labels: Ints,
-    most_errors: int,
-    out: Ints,
-) -> int:
-    """Each query's nearest case in another group, or -1. Returns how many have another label.
-
-    The BOSS distance sums (q - b)^2 over the query's words. Less the query's own sum of q^2, that
-    is b * (b - 2q) over the words that both have. The case's position breaks ties, in the low bits.
-    """
-    shift = 1
-    while 1 << shift < len(labels):
-        shift += 1
-    distances = np.empty(len(labels), np.int64)
-    errors = 0
-    for query in range(len(out)):
-        own = query_groups[query]
-        for case in range(len(labels)):
-            distances[case] = case + (_FAR if groups[case] == own else 0)
-        for entry in range(query_starts[query], query_starts[query + 1]):
-            word, twice = query_words[entry], 2 * np.int64(query_counts[entry])
-            for other in range(starts[word], starts[word + np.uint32(1)]):
-                count = np.int64(counts[other])
-                distances[cases[other]] += (count * (count - twice)) << shift
-        best = _FAR
-        for case in range(len(labels)):
-            best = min(best, distances[case])
-        out[query] = found = best & ((1 << shift) - 1) if best < _FAR // 2 else -1
-        errors += found < 0 or labels[found] != query_labels[query]
-        if errors > most_errors:
-            break
-    return errors

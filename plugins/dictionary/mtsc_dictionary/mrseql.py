@@ -2,7 +2,7 @@
 
 import math
 from functools import partial
-from itertools import pairwise, product
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -82,9 +82,7 @@ class MrSEQLClassifier(BaseClassifier):
     def _fit(self, X: Floats, y: Ints) -> None:
         check_choice("symbols", self.symbols, ("both", "sax", "sfa"))
         check_choice("mode", self.mode, ("fs", "clf"))
-        # SEQL wants a class's cases side by side.
-        order = np.argsort(y, kind="stable")
-        X, y, (_, n_channels, length) = znormalise(X[order]), y[order], X.shape
+        X, (_, n_channels, length) = znormalise(X), X.shape
         windows = range(SHORTEST_WINDOW, length, math.isqrt(length)) or [length]
         methods = [method == "sfa" for method in ("sax", "sfa") if self.symbols in (method, "both")]
         views = [View(*parts) for parts in product(range(n_channels), windows, methods)]
@@ -116,9 +114,8 @@ class MrSEQLClassifier(BaseClassifier):
             cuts = equal_depth(view.fourier.sample(Rows.of(X[:, view.channel]), True), ALPHABET)
         trie, paths = Trie.of(view.words(X, cuts), view.letters, view.is_sfa), []
         n_classes = len(self.classes_)
-        edges = np.searchsorted(y, range(2 if n_classes == 2 else n_classes + 1)).tolist()
-        for first, last in pairwise(edges):
-            trie, steps = seql.learn(trie, len(y), range(first, last))
+        for label in range(1 if n_classes == 2 else n_classes):
+            trie, steps = seql.learn(trie, y == label)
             paths.append(steps)
 
         nodes, rows = np.unique(
@@ -133,7 +130,7 @@ class MrSEQLClassifier(BaseClassifier):
         # Only a substring that speaks for some class is pooled.
         kept = (weights > 0 if self.mode == "fs" else weights != 0).any(axis=1)
         found = trie.nodes[nodes[kept], : POSITION + 1].astype(np.uint32)
-        return _Chosen(cuts, found, trie.members[nodes[kept]], weights[kept])
+        return _Chosen(cuts, found, trie.members(nodes[kept]), weights[kept])
 
     def _predict_proba(self, X: Floats) -> Floats:
         with serial_blas():

@@ -1,6 +1,6 @@
 """WEASEL+MUSE (Schäfer and Leser, 2017), with the parameter search that the bake off ran."""
 
-from itertools import groupby, product
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,8 +8,8 @@ from scipy.special import log_expit, softmax
 
 from mtsc_dictionary import muse_words
 from mtsc_dictionary.logistic import fit_logistic
-from mtsc_dictionary.muse_words import Block, Dictionary
-from mtsc_dictionary.products import add_scores, make_product, pad
+from mtsc_dictionary.muse_words import Dictionary
+from mtsc_dictionary.products import make_product, pad
 from mtsc_dictionary.sfa import Fourier, distinct_depth, equal_width
 from mtsc_dictionary.validation import units
 from mtsc_dictionary.windows import Rows, batches
@@ -34,9 +34,6 @@ class Settings(NamedTuple):
     binning: str
     drop_mean: bool
     word_length: int
-
-    def fourier(self, window: int) -> Fourier:
-        return Fourier(window, self.word_length, int(self.drop_mean), scaled=False)
 
     @property
     def shortest_window(self) -> int:
@@ -141,17 +138,10 @@ class MUSEClassifier(BaseClassifier):
         return _probabilities(np.vstack([self._scores(self.scaling_.apply(b)) for b in batches(X)]))
 
     def _scores(self, X: Floats) -> Floats:
-        coefficients = pad(self.coefficients_)
+        coefficients, lowest = pad(self.coefficients_), int(self.settings_.drop_mean)
 
         def score(dictionary: Dictionary) -> Floats:
-            values = muse_words.signal(X, dictionary.signal)
-            scores = np.zeros((len(X), coefficients.shape[1]))
-            for window, cuts, known, index in dictionary.blocks():
-                words = muse_words.unigrams_and_bigrams(
-                    values, self.settings_.fourier(window), cuts
-                )
-                add_scores(*index, coefficients, *muse_words.look_up(words, known), scores)
-            return scores
+            return muse_words.scores(X, dictionary, lowest, coefficients)
 
         total = np.zeros((len(X), coefficients.shape[1]))
         for part in spans(len(self.dictionaries_), _SIGNALS_AT_ONCE):
@@ -164,29 +154,31 @@ class _Features:
 
     def __init__(self, X: Floats, y: Ints, plan: Ints, n_jobs: int | None) -> None:
         self.X, self.y, self.n_jobs = X, y, n_jobs
-        self.class_sizes = np.bincount(y).astype(np.float64)
-        self.windows = {n: [w for _, w in own] for n, own in groupby(plan.tolist(), lambda b: b[0])}
+        numbers, firsts = np.unique(plan[:, 0], return_index=True)
+        windows = np.split(plan[:, 1].copy(), firsts[1:])
+        self.windows = dict(zip(numbers.tolist(), windows, strict=True))
         learned = map_threads(self._learn_cuts, self.windows, n_jobs)
         self.cuts = dict(zip(self.windows, learned, strict=True))
 
-    def _learn_cuts(self, number: int) -> list[dict[str, Floats]]:
+    def _learn_cuts(self, number: int) -> dict[str, Floats]:
+        """For each binning, (windows, letters, cuts), from frequency 0."""
         rows, letters = Rows.of(muse_words.signal(self.X, number)), max(WORD_LENGTHS) + 2
-        samples = (Fourier(w, letters, 0, False).sample(rows, False) for w in self.windows[number])
-        return [{name: cut(part, ALPHABET) for name, cut in BINNINGS.items()} for part in samples]
+        windows = self.windows[number].tolist()
+        samples = (Fourier(window, letters, 0, False).sample(rows, False) for window in windows)
+        cuts = np.array([[cut(part, ALPHABET) for cut in BINNINGS.values()] for part in samples])
+        return dict(zip(BINNINGS, cuts.swapaxes(0, 1), strict=True))
 
     def dictionaries(self, settings: Settings) -> list[Dictionary]:
-        found = map_threads(lambda n: self._dictionary(n, settings), self.windows, self.n_jobs)
-        return [dictionary for dictionary in found if dictionary]
+        shortest, lowest = settings.shortest_window, int(settings.drop_mean)
 
-    def _dictionary(self, number: int, settings: Settings) -> Dictionary | None:
-        values, blocks = muse_words.signal(self.X, number), []
-        for window, learned in zip(self.windows[number], self.cuts[number], strict=True):
-            if window >= settings.shortest_window:
-                cuts = learned[settings.binning][2 * settings.drop_mean :][: settings.word_length]
-                words = muse_words.unigrams_and_bigrams(values, settings.fourier(window), cuts)
-                block = Block(window, cuts, *muse_words.select(words, self.y, self.class_sizes))
-                blocks += [block] if len(block.words) else []
-        return Dictionary.join(number, blocks) if blocks else None
+        def select(number: int) -> Dictionary:
+            long_enough = self.windows[number] >= shortest
+            cuts = self.cuts[number][settings.binning][long_enough, 2 * lowest :]
+            own = self.windows[number][long_enough], lowest, cuts[:, : settings.word_length].copy()
+            return muse_words.select(self.X, self.y, number, *own)
+
+        numbers = [number for number, windows in self.windows.items() if windows[-1] >= shortest]
+        return [found for found in map_threads(select, numbers, self.n_jobs) if len(found.words)]
 
 
 def _probabilities(scores: Floats) -> Floats:

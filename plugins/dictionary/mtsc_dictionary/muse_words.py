@@ -1,14 +1,13 @@
 """MUSE's features, one block at a time: the words of one window length over one signal."""
 
-from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from mtsc_dictionary import bags
-from mtsc_dictionary.sfa import Fourier
-from mtsc_dictionary.windows import Rows
+from mtsc_dictionary.bags import Bags, Tally
+from mtsc_dictionary.products import add_word
+from mtsc_dictionary.sfa import slide
 from mtsc_host.arrays import Array, Floats, Ints
 from mtsc_host.kit.jit import jit
 
@@ -18,39 +17,41 @@ NO_BIGRAMS = 200
 CHI_SQUARED = 2
 
 
-class Block(NamedTuple):
-    """The words that passed the test, and for each the training `cases` that have it."""
-
-    window: int
-    cuts: Floats
-    words: Array
-    cases: bags.Bags
-
-
 class Dictionary(NamedTuple):
-    """One signal's blocks end to end. Each block's words begin at its entry in `starts`."""
+    """One signal's words that passed the test, and for each the training `cases` that have it.
+
+    Each block has a window and cuts, and its words begin at its entry in `starts`.
+    """
 
     signal: int
     windows: Ints
     cuts: Floats
     starts: Ints
     words: Array
-    cases: bags.Bags
+    cases: Bags
+
+
+class _Room(NamedTuple):
+    """A signal's cases end to end, and working space for one of its blocks at a time."""
+
+    points: Floats
+    unigrams: Array
+    words: Array
+    #: Where each case begins in `points` and in `words`.
+    point_starts: Ints
+    word_starts: Ints
+    no_scales: Floats
+    tally: Tally
 
     @classmethod
-    def join(cls, signal: int, blocks: list[Block]) -> "Dictionary":
-        windows, cuts, words, indexes = zip(*blocks, strict=True)
-        supports = np.concatenate([[0], *(np.diff(index.starts) for index in indexes)])
-        _, cases, counts = map(np.concatenate, zip(*indexes, strict=True))
-        index = bags.Bags(np.cumsum(supports, dtype=np.uint32), cases, counts)
-        starts = np.cumsum([0, *map(len, words)])
-        return cls(signal, np.array(windows), np.array(cuts), starts, np.concatenate(words), index)
-
-    def blocks(self) -> Iterator[Block]:
-        parts = zip(self.windows.tolist(), self.cuts, pairwise(self.starts.tolist()), strict=True)
-        for window, cuts, (first, last) in parts:
-            index = bags.Bags(self.cases.starts[first : last + 1], *self.cases[1:])
-            yield Block(window, cuts, self.words[first:last], index)
+    def of(cls, values: Floats, windows: Ints) -> "_Room":
+        n_cases, length = values.shape
+        most = n_cases * int(words_per_case(length, windows).max())
+        unigrams, words = np.empty((2, most), np.uint64)
+        starts, tally = np.arange(n_cases + 1) * length, Tally.for_up_to(most, n_cases)
+        return cls(
+            values.ravel(), unigrams, words, starts, np.empty_like(starts), np.empty(0), tally
+        )
 
 
 def signal(X: Floats, number: int) -> Floats:
@@ -59,13 +60,16 @@ def signal(X: Floats, number: int) -> Floats:
     return values if number < X.shape[1] else np.abs(np.diff(values, append=values[:, -1:]))
 
 
+def words_per_case(length: int, windows: Ints) -> Ints:
+    unigrams = length - windows + 1
+    return unigrams if length >= NO_BIGRAMS else unigrams + np.maximum(unigrams - windows, 0)
+
+
 def plan_blocks(shape: tuple[int, ...], max_words: int) -> tuple[Ints, int]:
     """Each block's signal and window, thinned evenly to `max_words`, and the number unthinned."""
     n_cases, n_channels, length = shape
     windows = np.arange(2, min(length, LONGEST_WINDOW) + 1)
-    sizes = length - windows + 1
-    sizes += np.maximum(sizes - windows, 0) * (length < NO_BIGRAMS)
-    every = 2 * n_channels * len(windows)
+    sizes, every = words_per_case(length, windows), 2 * n_channels * len(windows)
     chosen = np.arange(every)
     if 2 * n_channels * n_cases * int(sizes.sum()) > max_words:
         # Steps of the golden ratio spread any number of blocks over the signals and the windows.
@@ -76,61 +80,94 @@ def plan_blocks(shape: tuple[int, ...], max_words: int) -> tuple[Ints, int]:
     return np.column_stack([chosen // len(windows), windows[chosen % len(windows)]]), every
 
 
-def unigrams_and_bigrams(values: Floats, fourier: Fourier, cuts: Floats) -> Array:
-    """A row of words per case. A bigram joins the words of two windows that touch."""
-    words = fourier.words(Rows.of(values), cuts).reshape(len(values), -1)
-    if values.shape[1] >= NO_BIGRAMS or fourier.window >= words.shape[1]:
-        return words
-    before, after = words[:, : -fourier.window], words[:, fourier.window :]
-    return np.hstack([words, (before + 1) << 2 * fourier.letters | after])
+def select(X: Floats, y: Ints, number: int, windows: Ints, lowest: int, cuts: Floats) -> Dictionary:
+    """A signal's words whose presence depends on the class, and their counts in each case."""
+    values, sizes = signal(X, number), np.bincount(y).astype(np.float64)
+    # Memory that is never written costs nothing, so there is room for every word.
+    per_case = words_per_case(X.shape[2], windows)
+    most = len(X) * int(per_case.sum())
+    narrow = np.uint16 if max(len(X), per_case.max()) < 2**16 else np.uint32
+    starts, words = np.empty(len(windows) + 1, np.int64), np.empty(most, np.uint32)
+    index = Bags(np.empty(most + 1, np.uint32), np.empty(most, narrow), np.empty(most, narrow))
+    found = Dictionary(number, windows, cuts, starts, words, index)
+    _select(lowest, y, sizes, np.zeros_like(sizes), _Room.of(values, windows), found)
+
+    n_words, used = starts[-1], np.diff(starts) > 0
+    size = index.starts[n_words]
+    index = Bags(
+        *(part[:n].copy() for part, n in zip(index, (n_words + 1, size, size), strict=True))
+    )
+    starts = np.append(starts[:-1][used], n_words)
+    return Dictionary(number, windows[used], cuts[used], starts, words[:n_words].copy(), index)
 
 
-def select(words: Array, y: Ints, class_sizes: Floats) -> tuple[Array, bags.Bags]:
-    """The words whose presence depends on the class, and their counts in each case."""
-    ids, distinct = bags.number(words.ravel())
-    index = _index(ids, words.shape, len(distinct))
-    n_words, size = _keep_dependent(*index, distinct, y, class_sizes, np.empty_like(class_sizes))
-    # These are most of a model's size.
-    narrow = np.uint16 if max(words.shape) < 2**16 else np.uint32
-    cases, counts = index.items[:size].astype(narrow), index.counts[:size].astype(narrow)
-    kept = bags.Bags(index.starts[: n_words + 1].copy(), cases, counts)
-    return distinct[:n_words].astype(np.uint32), kept
-
-
-def look_up(words: Array, known: Array) -> bags.Bags:
-    """Counts of new cases' words, indexed by word, with the `known` words first and in order."""
-    ids, distinct = bags.number(np.concatenate([known, words.ravel()]))
-    return _index(ids[len(known) :], words.shape, len(distinct))
-
-
-def _index(ids: Array, shape: tuple[int, ...], n_words: int) -> bags.Bags:
-    return bags.by_word(bags.count(ids, np.arange(0, len(ids) + 1, shape[1]), n_words), n_words)
+def scores(X: Floats, dictionary: Dictionary, lowest: int, coefficients: Floats) -> Floats:
+    """One signal's part of new cases' scores. `coefficients` has a padded row per training case."""
+    values, out = signal(X, dictionary.signal), np.zeros((len(X), coefficients.shape[1]))
+    _score(lowest, dictionary, coefficients, _Room.of(values, dictionary.windows), out)
+    return out
 
 
 @jit(allocates=False)
-def _keep_dependent(
-    starts: Array, cases: Array, counts: Array, words: Array, y: Ints, sizes: Floats, seen: Floats
-) -> tuple[int, int]:
-    """Move to the front each word with (O - E)^2 / E at the limit or over, for some class.
+def _count_block(window: int, lowest: int, cuts: Floats, room: _Room) -> int:
+    """Fill the room's tally. A bigram joins the words of two windows that touch."""
+    n_cases, length = len(room.point_starts) - 1, room.point_starts[1]
+    n_unigrams = length - window + 1
+    n_bigrams = max(n_unigrams - window, 0) * (length < NO_BIGRAMS)
+    words = room.words[: n_cases * (n_unigrams + n_bigrams)]
+    unigrams = room.unigrams[: n_cases * n_unigrams] if n_bigrams else words
+    unigrams[:] = 0
+    bits = 2
+    shift = np.uint64(bits * len(cuts))
+    slide(room.points, room.point_starts, window, lowest, room.no_scales, cuts, bits, unigrams)
+    for case in range(n_cases + 1):
+        room.word_starts[case] = case * (n_unigrams + n_bigrams)
+    for case in range(n_cases if n_bigrams else 0):
+        own, out = unigrams[case * n_unigrams :], words[room.word_starts[case] :]
+        later, bigrams = own[window:], out[n_unigrams:]
+        for t in range(n_unigrams):
+            out[t] = own[t]
+        for t in range(n_bigrams):
+            bigrams[t] = (own[t] + np.uint64(1)) << shift | later[t]
+    return bags.tally(words, room.word_starts, room.tally)
+
+
+@jit(allocates=False)
+def _select(
+    lowest: int, y: Ints, sizes: Floats, seen: Floats, room: _Room, out: Dictionary
+) -> None:
+    """Keep each word with (O - E)^2 / E at the limit or over, for some class.
 
     O counts the class's cases with the word. Both sides are multiplied out, and so are exact.
     """
-    n_words, size, n_cases = 0, np.uint64(0), float(len(y))
-    seen[:] = 0
-    for word in range(len(words)):
-        begin, end = starts[word], starts[word + 1]
-        for entry in range(begin, end):
-            seen[np.uint64(y[cases[entry]])] += n_cases
-        passes, support = 0, float(end - begin)
-        for label in range(len(sizes)):
-            expected = sizes[label] * support
-            passes += (seen[label] - expected) ** 2 >= CHI_SQUARED * expected * n_cases
-            seen[label] = 0
-        if passes:
-            starts[n_words], words[n_words] = size, words[word]
-            n_words += 1
+    starts, cases, counts = room.tally.by_word
+    n_kept, size, n_cases = 0, np.uint64(0), float(len(y))
+    for block in range(len(out.windows)):
+        out.starts[block] = n_kept
+        for word in range(_count_block(out.windows[block], lowest, out.cuts[block], room)):
+            begin, end = starts[word], starts[word + 1]
             for entry in range(begin, end):
-                cases[size], counts[size] = cases[entry], counts[entry]
-                size += np.uint64(1)
-    starts[n_words] = size
-    return n_words, int(size)
+                seen[np.uint64(y[cases[entry]])] += n_cases
+            passes, support = 0, float(end - begin)
+            for label in range(len(sizes)):
+                expected = sizes[label] * support
+                passes += (seen[label] - expected) ** 2 >= CHI_SQUARED * expected * n_cases
+                seen[label] = 0
+            if passes:
+                out.cases.starts[n_kept], out.words[n_kept] = size, room.tally.distinct[word]
+                n_kept += 1
+                for entry in range(begin, end):
+                    out.cases.items[size], out.cases.counts[size] = cases[entry], counts[entry]
+                    size += np.uint64(1)
+    out.starts[-1], out.cases.starts[n_kept] = n_kept, size
+
+
+@jit(allocates=False)
+def _score(lowest: int, known: Dictionary, coefficients: Floats, room: _Room, out: Floats) -> None:
+    for block in range(len(known.windows)):
+        _count_block(known.windows[block], lowest, known.cuts[block], room)
+        slots = room.tally.slots[: bags.n_slots(room.word_starts[-1])]
+        for word in range(known.starts[block], known.starts[block + 1]):
+            found = slots[bags.slot_of(np.uint64(known.words[word]), slots, room.tally.distinct)]
+            if found:
+                add_word(known.cases, word, coefficients, room.tally.by_word, found - 1, out)

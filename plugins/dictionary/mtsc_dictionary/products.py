@@ -41,7 +41,7 @@ def make_product(
         def multiply(part: Sequence[Bags]) -> Floats:
             out = np.zeros_like(padded)
             for block in part:
-                add_scores(*block, padded, *block, out)
+                _add_product(block, padded, out)
             return out
 
         sums: Floats = np.sum(map_threads(multiply, _parts(blocks, padded.size), n_jobs), axis=0)
@@ -115,28 +115,25 @@ def _weight(counts: Array) -> float:
 
 
 @jit(allocates=False)
-def add_scores(
-    starts: Array,
-    cases: Array,
-    counts: Array,
-    values: Floats,
-    query_starts: Array,
-    queries: Array,
-    query_counts: Array,
-    out: Floats,
+def _add_product(block: Bags, values: Floats, out: Floats) -> None:
+    for word in range(len(block.starts) - 1):
+        add_word(block, word, values, block, word, out)
+
+
+@jit(inline=True, allocates=False)
+def add_word(
+    block: Bags, word: int, values: Floats, queries: Bags, query_word: int, out: Floats
 ) -> None:
-    """Add Q @ X.T @ values to `out`, for one block of X and the same words' block of Q."""
-    width = values.shape[1]
-    for word in range(len(starts) - 1):
-        if query_starts[word] == query_starts[word + 1]:
-            continue
-        scale = _weight(counts[starts[word] : starts[word + 1]])
-        for column in range(0, width, LANES):
-            weights = splat(0.0, LANES)
-            for entry in range(starts[word], starts[word + 1]):
-                row = load(values, cases[entry] * width + column, LANES)
-                weights = fma(row, counts[entry], weights)
-            weights *= scale
-            for entry in range(query_starts[word], query_starts[word + 1]):
-                at = queries[entry] * width + column
-                store(out, at, fma(weights, query_counts[entry], load(out, at, LANES)))
+    """Add one word's part of Q @ X.T @ values to `out`. Q is indexed by word too."""
+    (starts, cases, counts), width = block, values.shape[1]
+    scale = _weight(counts[starts[word] : starts[word + 1]])
+    for column in range(0, width, LANES):
+        weights = splat(0.0, LANES)
+        for entry in range(starts[word], starts[word + 1]):
+            weights = fma(
+                load(values, cases[entry] * width + column, LANES), counts[entry], weights
+            )
+        weights *= scale
+        for entry in range(queries.starts[query_word], queries.starts[query_word + 1]):
+            at = queries.items[entry] * width + column
+            store(out, at, fma(weights, queries.counts[entry], load(out, at, LANES)))

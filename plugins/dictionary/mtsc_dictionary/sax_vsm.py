@@ -20,7 +20,7 @@ from mtsc_host import BaseClassifier, MtscError, progress, series
 from mtsc_host.arrays import Array, Cases, Floats, Ints
 from mtsc_host.explanation import Explanation
 from mtsc_host.kit.deadline import Deadline
-from mtsc_host.kit.per_channel import weighted_vote
+from mtsc_host.kit.per_channel import shares
 from mtsc_host.parameters import check_choice, check_float, check_int, make_generator
 
 LIMITS = {"window": (1, LONGEST_WINDOW), "paa": (1, LONGEST_WORD), "alphabet": (2, MOST_ALPHABET)}
@@ -177,7 +177,7 @@ class SAXVSMClassifier(BaseClassifier):
     def _predict_proba(self, X: Cases) -> Floats:
         cosines = self._cosines(X)
         # Tied classes get the very same share, so that the first of them is the argmax.
-        return weighted_vote([np.where(tfidf.tied(cosines), cosines.max(1)[:, None], cosines)], [1])
+        return shares(np.where(tfidf.tied(cosines), cosines.max(1)[:, None], cosines))
 
     def _cosines(self, X: Cases) -> Floats:
         channels, known, weights = self._channels(self.settings_), self.vocabulary_, self._weights()

@@ -1,25 +1,25 @@
 """SEQL (Ifrim and Wiuf, 2011): logistic regression over all substrings, one coordinate at a time.
 
-Each step takes the substring whose presence has the steepest gradient. A longer substring is in
-no more cases than its prefix, which bounds its gradient, so most of the trie is never visited.
+Each step takes the substring whose presence has the steepest gradient, and gives it the best
+weight. With many cases steps are guessed, and wrong ones taken back, so the path is the same.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from mtsc_dictionary.trie import ALPHABET, CASES_PER_MASK, FIRST_CHILD, LAST_CHILD, Trie, expand
+from mtsc_dictionary.guessing import GUESSES, Guesses, check, guess
+from mtsc_dictionary.steepest import FLAT, NO_ROOM, Terms, search
+from mtsc_dictionary.trie import CASES_PER_MASK, FIRST_CASE, SUPPORT, Trie, n_masks
 from mtsc_host.arrays import Array, Floats, Ints
 from mtsc_host.kit.jit import jit
-from mtsc_host.kit.vector import aligned_zeros, load, splat, total, where
+from mtsc_host.kit.vector import aligned_zeros
 
 #: The penalty is L1 * |weight| + L2 * weight^2 / 2.
 L1, L2 = 0.2, 0.8
 CONVERGED = 0.005
 LEAST_STEP = 1e-8
 MOST_STEPS = 5000
-_NO_ROOM = -2
-_CASE_BITS = (1 << np.arange(CASES_PER_MASK)).astype(np.uint32)
 
 
 class Steps(NamedTuple):
@@ -29,128 +29,139 @@ class Steps(NamedTuple):
     changes: Floats
 
 
-def learn(trie: Trie, n_cases: int, positives: range) -> tuple[Trie, Steps]:
-    """Tell the cases in `positives` from the rest. Returns the trie too, which may have moved."""
-    steps = Steps(np.empty(MOST_STEPS, np.int64), np.empty(MOST_STEPS))
+class _Model(NamedTuple):
+    #: Per case, and `against` is exp(-score).
+    is_positive: Array
+    scores: Floats
+    against: Floats
+    #: The probability less the label, as a whole number of 1 / `unit`, padded to whole masks.
+    residuals: Array
+    unit: int
+    #: Room for `against` of one node's cases.
+    odds: Floats
+    #: Per step: its node, that node's weight before and after, and then the sum of |score|.
+    path: Ints
+    moves: Floats
+
+    @classmethod
+    def empty(cls, is_positive: Array) -> "_Model":
+        n_cases = len(is_positive)
+        unit = 2 * (2**30 // (n_cases + 1))
+        residuals = aligned_zeros(n_masks(n_cases) * CASES_PER_MASK, np.int32)
+        residuals[:n_cases] = unit // 2 - unit * is_positive
+        per_case = is_positive, np.zeros(n_cases), np.ones(n_cases), residuals
+        per_step = np.empty(MOST_STEPS, np.int64), np.empty((MOST_STEPS, 3))
+        return cls(*per_case, unit, np.empty(n_cases), *per_step)
+
+
+def learn(trie: Trie, is_positive: Array) -> tuple[Trie, Steps]:
+    """Tell the positive cases from the rest. Returns the trie too, which may have moved."""
+    model = _Model.empty(is_positive)
+    trie, done = (_learn_by_search if trie.masks.size else _learn_by_guesses)(trie, model)
+    return trie, Steps(model.path[:done].copy(), model.moves[:done, 1] - model.moves[:done, 0])
+
+
+def _learn_by_search(trie: Trie, model: _Model) -> tuple[Trie, int]:
+    terms, done = Terms.of(trie), 0
     while True:
-        residuals = aligned_zeros((2, trie.members.shape[1] * CASES_PER_MASK), np.int32)
-        count = _descend(trie, n_cases, positives.start, positives.stop, residuals, *steps)
-        if count != _NO_ROOM:
-            return trie, Steps(steps.nodes[:count], steps.changes[:count])
+        queue = np.empty((len(trie.nodes) + 1, 2), np.int64)
+        done, finished = _search_steps(trie, terms, model, queue, done)
+        if finished:
+            return trie, done
         trie = trie.with_more_room()
+        terms = Terms.of(trie, terms)
 
 
-@jit
-def _descend(
-    trie: Trie, n_cases: int, first: int, last: int, residuals: Array, path: Ints, changes: Floats
-) -> int:
-    """Returns the number of steps.
-
-    `residuals` has a row for the positive cases and one for the negative. They are whole numbers
-    of 1 / `unit`, so their sums are exact in any order, and equal gradients truly tie.
-    """
-    unit = 2 * (2**30 // (n_cases + 1))
-    scores, against = np.zeros(n_cases), np.ones(n_cases)  # `against` is exp(-score).
-    for case in range(n_cases):
-        residuals[0 if first <= case < last else 1, case] = unit // 2
-    masks = (first // CASES_PER_MASK, (last - 1) // CASES_PER_MASK + 1)
-    model, weights, size, magnitude = np.empty(len(path), np.int64), np.empty(len(path)), 0, 0.0
-    in_model = np.zeros(len(trie.nodes), np.bool_)
-    queue, places = np.empty((len(trie.nodes), 2), np.int64), np.empty(ALPHABET + 1, np.int64)
-    seen = np.zeros((ALPHABET + 1, residuals.shape[1]), np.uint8)
-    cases, odds = np.empty(n_cases + 1, np.uint32), np.empty(n_cases)
-
-    for step in range(len(path)):
-        # The bound does not hold for substrings with a penalty, so those are scored apart.
-        slot, steepest = -1, 0
-        for i in range(size):
-            positive, negative = _sums(trie.members, model[i], residuals, masks)
-            penalty = L1 * np.sign(weights[i]) + L2 * weights[i]
-            gradient = abs(negative - positive + int(unit * penalty))
-            if gradient > steepest:
-                slot, steepest = i, gradient
-        node = _search(trie, residuals, masks, in_model, steepest, queue, places, seen)
-        if node == _NO_ROOM:
-            return _NO_ROOM
-        if node >= 0:
-            slot, model[size], weights[size], in_model[node] = size, node, 0.0, True
-            size += 1
-        if slot < 0:
-            return step
-
-        count = n_positive = 0
-        mask_row = trie.members[model[slot]]
-        for case in range(n_cases):
-            cases[count] = case
-            count += mask_row[case // CASES_PER_MASK] >> (case % CASES_PER_MASK) & 1
-        for i in range(count):
-            odds[i] = against[cases[i]]
-            n_positive += first <= cases[i] < last
-        change = _line_search(odds[:count], n_positive, weights[slot]) - weights[slot]
-        if abs(change) <= LEAST_STEP:
-            return step
-        weights[slot] += change
-        path[step], changes[step], factor = model[slot], change, np.exp(-change)
-        for i in range(count):
-            own = cases[i]
-            magnitude += abs(scores[own] + change) - abs(scores[own])
-            scores[own] += change
-            against[own] *= factor
-            chance, is_positive = 1 / (1 + against[own]), first <= own < last
-            residuals[1 - is_positive, own] = unit * abs(is_positive - chance) + 0.5
-        if count * abs(change) <= CONVERGED * (1 + magnitude):
-            return step + 1
-    return len(path)
+def _learn_by_guesses(trie: Trie, model: _Model) -> tuple[Trie, int]:
+    terms, done, shortlist = Terms.of(trie), 0, np.empty(0, np.int64)
+    guesses = Guesses.for_cases(trie.n_cases)
+    while True:
+        first, masks = done, trie.members(shortlist)
+        done, finished = _guess_steps(trie, terms, model, shortlist, masks, guesses, done)
+        while not (verdict := check(trie, terms, model.path[:done], shortlist, guesses)):
+            trie = trie.with_more_room()
+            terms = Terms.of(trie, terms)
+        n_right, shortlist = verdict
+        if finished and n_right == GUESSES:
+            return trie, done
+        _take_back(trie, terms, model, done, first + n_right)
+        done = min(done, first + n_right)
 
 
 @jit(allocates=False)
-def _search(
+def _search_steps(
+    trie: Trie, terms: Terms, model: _Model, queue: Ints, done: int
+) -> tuple[int, bool]:
+    """Go on from `done` steps. Returns their new number, and False if the trie needs more room."""
+    finished = False
+    while not finished:
+        node = search(trie, terms, model.path[:done], model.residuals, queue)
+        if node == NO_ROOM:
+            break
+        done, finished = _step(trie, terms, model, node, done)
+    return done, finished
+
+
+@jit(allocates=False)
+def _guess_steps(
     trie: Trie,
-    residuals: Array,
-    masks: tuple[int, int],
-    in_model: Array,
-    steepest: int,
-    queue: Ints,
-    places: Ints,
-    seen: Array,
-) -> int:
-    """The new substring with a gradient above `steepest`, or -1.
-
-    Breadth first, so the shortest and then the alphabetically first wins a tie.
-    """
-    nodes, head, tail, best = trie.nodes, 0, trie.sizes[0], -1
-    for root in range(tail):
-        queue[root, 0], queue[root, 1] = root, 2**62
-    while head < tail:
-        parent, bound = queue[head, 0], queue[head, 1]
-        head += 1
-        if bound <= steepest:
-            continue
-        if nodes[parent, FIRST_CHILD] == 0:
-            if trie.sizes[1] + ALPHABET >= len(nodes):
-                return _NO_ROOM
-            expand(trie, parent, places, seen)
-        for child in range(nodes[parent, FIRST_CHILD], nodes[parent, LAST_CHILD]):
-            positive, negative = _sums(trie.members, child, residuals, masks)
-            if abs(negative - positive) > steepest and not in_model[child]:
-                best, steepest = child, abs(negative - positive)
-            queue[tail, 0], queue[tail, 1] = child, max(positive, negative)
-            tail += max(positive, negative) > steepest
-    return best
+    terms: Terms,
+    model: _Model,
+    shortlist: Ints,
+    masks: Array,
+    guesses: Guesses,
+    done: int,
+) -> tuple[int, bool]:
+    first, finished = done, False
+    while not finished and done < first + GUESSES:
+        node = guess(trie, terms, shortlist, masks, model.residuals, guesses, done - first)
+        done, finished = _step(trie, terms, model, node, done)
+    return done, finished
 
 
-@jit(inline=True, allocates=False)
-def _sums(members: Array, node: int, residuals: Array, masks: tuple[int, int]) -> tuple[int, int]:
-    """The residuals of the node's positive cases, which lie in `masks`, and of its others."""
-    row, case_bits = np.uint64(node), load(_CASE_BITS, 0, CASES_PER_MASK)
-    positive = negative = splat(np.int32(0), CASES_PER_MASK)
-    for mask in range(masks[0], masks[1]):
-        values = load(residuals, mask * CASES_PER_MASK, CASES_PER_MASK)
-        positive += where(case_bits & members[row, np.uint64(mask)] != 0, values, 0)
-    for mask in range(members.shape[1]):
-        values = load(residuals, residuals.shape[1] + mask * CASES_PER_MASK, CASES_PER_MASK)
-        negative += where(case_bits & members[row, mask] != 0, values, 0)
-    return int(total(positive)), int(total(negative))
+@jit(allocates=False)
+def _take_back(trie: Trie, terms: Terms, model: _Model, done: int, kept: int) -> None:
+    for step in range(done - 1, kept - 1, -1):
+        node = model.path[step]
+        terms.joined[node] *= terms.joined[node] <= step
+        _reweigh(trie, terms, model, node, model.moves[step, 0])
+
+
+@jit(allocates=False)
+def _step(trie: Trie, terms: Terms, model: _Model, node: int, done: int) -> tuple[int, bool]:
+    """Give `node` its best weight. Returns the new number of steps, and whether to stop."""
+    if node == FLAT:
+        return done, True
+    first, support, n_positive = trie.nodes[node, FIRST_CASE], trie.nodes[node, SUPPORT], 0
+    for i in range(support):
+        case = trie.cases[np.uint64(first + i)]
+        model.odds[i] = model.against[case]
+        n_positive += model.is_positive[case]
+    before = terms.weights[node]
+    after = _line_search(model.odds[:support], n_positive, before)
+    if abs(after - before) <= LEAST_STEP:
+        return done, True
+    size = _reweigh(trie, terms, model, node, after) + (model.moves[done - 1, 2] if done else 0)
+    model.moves[done, 0], model.moves[done, 1], model.moves[done, 2] = before, after, size
+    model.path[done], terms.joined[node] = node, terms.joined[node] or done + 1
+    converged = support * abs(after - before) <= CONVERGED * (1 + size)
+    return done + 1, converged or done + 1 == len(model.path)
+
+
+@jit(allocates=False)
+def _reweigh(trie: Trie, terms: Terms, model: _Model, node: int, weight: float) -> float:
+    """Set a node's weight. Returns the growth in the sum of the sizes of the scores."""
+    change, first, growth = weight - terms.weights[node], trie.nodes[node, FIRST_CASE], 0.0
+    terms.weights[node], factor = weight, np.exp(-change)
+    terms.penalties[node] = model.unit * (L1 * np.sign(weight) + L2 * weight)
+    for at in range(first, first + trie.nodes[node, SUPPORT]):
+        case = trie.cases[np.uint64(at)]
+        growth += abs(model.scores[case] + change) - abs(model.scores[case])
+        model.scores[case] += change
+        model.against[case] *= factor
+        chance = int(model.unit / (1 + model.against[case]) + 0.5)
+        model.residuals[case] = chance - model.unit * model.is_positive[case]
+    return growth
 
 
 @jit(reorder=True, allocates=False)

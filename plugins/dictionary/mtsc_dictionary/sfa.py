@@ -10,13 +10,14 @@ import numpy as np
 from mtsc_dictionary.windows import ON_CUT, Rows, running_sums
 from mtsc_host.arrays import Array, Floats, Ints
 from mtsc_host.kit.jit import jit
-from mtsc_host.kit.vector import Vector, aligned_zeros, floor, fma, load, splat, store, total, where
+from mtsc_host.kit.vector import Vector, floor, fma, load, registers, splat, store, total, where
 
 FREQUENCIES = 8
 #: Real and imaginary parts alternate in a word.
 MOST_LETTERS = 2 * FREQUENCIES
 #: A window of standardised data with a smaller sd is flat, and is not divided by it.
 FLAT = 1e-9
+_THREE_ROWS = 3 * MOST_LETTERS
 
 
 class Fourier(NamedTuple):
@@ -35,11 +36,11 @@ class Fourier(NamedTuple):
 
         `cover_end` adds a last window, aligned to the right, where points would be left over.
         """
-        room = len(rows.values) // self.window + len(rows.starts)
-        values = np.empty((room, 2, FREQUENCIES))
-        count = _disjoint(*rows, self._basis(), self.scaled, cover_end, values)
-        by_letter = values[:count].transpose(2, 1, 0).reshape(MOST_LETTERS, count)[: self.letters]
-        return np.sort(by_letter, axis=1)
+        values = np.empty((self.letters, len(rows.values) // self.window + len(rows.starts)))
+        count = _disjoint(*rows, self.window, self.lowest, self.scaled, cover_end, values)
+        sample: Floats = values[:, :count]
+        sample.sort()
+        return sample
 
     def words(self, rows: Rows, cuts: Floats, bits: int = 2) -> Array:
         """A uint64 for each sliding window, with `bits` per letter and the first letter lowest.
@@ -47,19 +48,14 @@ class Fourier(NamedTuple):
         A letter is the number of its row of `cuts` that the value exceeds.
         """
         n_windows = len(rows.values) - (len(rows.starts) - 1) * (self.window - 1)
-        scales = np.ones(n_windows)
+        scales, words = np.empty(n_windows * self.scaled), np.zeros(n_windows, np.uint64)
         if self.scaled:
             sums, squares = np.empty((2, 2 * self.window))
             _window_scales(*rows, self.window, sums, squares, scales)
-        words, basis = np.zeros(n_windows, np.uint64), self._basis()
         for first in range(0, cuts.shape[1], 3):
-            _slide(*rows, basis, scales, cuts[:, first : first + 3].copy(), bits, words)
+            three = np.ascontiguousarray(cuts[:, first : first + 3])
+            slide(*rows, self.window, self.lowest, scales, three, bits, words)
         return words
-
-    def _basis(self) -> Floats:
-        basis: Floats = aligned_zeros((self.window, 2, FREQUENCIES), np.float64)
-        _fill_basis(self.lowest, basis)
-        return basis
 
 
 def equal_depth(sample: Floats, alphabet: int) -> Floats:
@@ -96,16 +92,21 @@ def _distinct_ranks(sample: Floats, cuts: Floats) -> None:
 
 
 @jit
-def _fill_basis(lowest: int, basis: Floats) -> None:
-    window = len(basis)
-    circle = np.empty((window, 2))
-    for t in range(window):
-        circle[t, 0], circle[t, 1] = np.cos(2 * np.pi * t / window), -np.sin(2 * np.pi * t / window)
+def _basis(window: int, lowest: int) -> Floats:
+    """As (window, real and imaginary, FREQUENCIES), flattened, and starting on a cache line."""
+    memory = np.empty((window + 1) * MOST_LETTERS)
+    basis, circle = memory[(-np.int64(memory.ctypes.data) & 63) // 8 :], np.empty(2 * window + 2)
+    for t in range(window // 2 + 1):
+        cosine, sine = np.cos(2 * np.pi * t / window), np.sin(2 * np.pi * t / window)
+        circle[2 * (window - t)], circle[2 * (window - t) + 1] = cosine, sine
+        circle[2 * t], circle[2 * t + 1] = cosine, -sine
     for lane in range(FREQUENCIES):
         phase, step = 0, (lowest + lane) % window
-        for t in range(window):
-            basis[t, 0, lane], basis[t, 1, lane] = circle[phase, 0], circle[phase, 1]
+        for at in range(lane, window * MOST_LETTERS, MOST_LETTERS):
+            basis[np.uint64(at)] = circle[np.uint64(2 * phase)]
+            basis[np.uint64(at + FREQUENCIES)] = circle[np.uint64(2 * phase + 1)]
             phase += step - (window if phase + step >= window else 0)
+    return basis
 
 
 @jit(inline=True, allocates=False)
@@ -116,11 +117,17 @@ def _scale(total: float, squares: float, window: int) -> float:
     return scale
 
 
-@jit(allocates=False)
+@jit
 def _disjoint(
-    values: Floats, starts: Ints, basis: Floats, scaled: bool, cover_end: bool, out: Floats
+    values: Floats,
+    starts: Ints,
+    window: int,
+    lowest: int,
+    scaled: bool,
+    cover_end: bool,
+    out: Floats,
 ) -> int:
-    window, count = len(basis), 0
+    basis, rounded, count = _basis(window, lowest), registers(np.float64, MOST_LETTERS), 0
     for case in range(len(starts) - 1):
         last = starts[case + 1] - window
         for first in range(starts[case], starts[case + 1] if cover_end else last + 1, window):
@@ -133,7 +140,9 @@ def _disjoint(
                 squares += gap * gap
             both *= _scale(gaps, squares, window) if scaled else 1.0
             # Two decimals, as published. A half goes up, even if rounding left it just short.
-            store(out, count * MOST_LETTERS, floor(both * 100 + (0.5 + 100 * ON_CUT)) / 100)
+            store(rounded, 0, floor(both * 100 + (0.5 + 100 * ON_CUT)) / 100)
+            for letter in range(len(out)):
+                out[letter, count] = rounded[_lane(letter)]
             count += 1
     return count
 
@@ -155,8 +164,14 @@ def _window_scales(
 
 
 @jit(inline=True, allocates=False)
+def _lane(letter: int) -> int:
+    """Where a letter's value lies in a row of real parts and then imaginary ones."""
+    return letter % 2 * FREQUENCIES + letter // 2
+
+
+@jit(inline=True, allocates=False)
 def _row(table: Array, row: int) -> tuple[Vector, Vector]:
-    """The real and the imaginary half of a row of (rows, 2, FREQUENCIES)."""
+    """The real and the imaginary half of a row of `MOST_LETTERS` values."""
     at = row * MOST_LETTERS
     return load(table, at, FREQUENCIES), load(table, at + FREQUENCIES, FREQUENCIES)
 
@@ -168,19 +183,29 @@ def _exceeded(values: Vector, low: Vector, middle: Vector, high: Vector, unit: V
 
 
 @jit
-def _slide(
-    values: Floats, starts: Ints, basis: Floats, scales: Floats, cuts: Floats, bits: int, out: Array
+def slide(
+    values: Floats,
+    starts: Ints,
+    window: int,
+    lowest: int,
+    scales: Floats,
+    cuts: Floats,
+    bits: int,
+    out: Array,
 ) -> None:
-    """Add to each window's letters how many of up to three rising cuts they exceed."""
-    limits = np.full((3, 2, FREQUENCIES), np.inf)
-    units = np.zeros((1, 2, FREQUENCIES), np.uint64)
+    """Add to each window's letters how many of up to three rising cuts they exceed.
+
+    `scales` has a factor for each window's values, or is empty.
+    """
+    limits, units = registers(np.float64, _THREE_ROWS), registers(np.uint64, MOST_LETTERS)
+    limits[:], units[:] = np.inf, 0
     for letter in range(len(cuts)):
-        units[0, letter % 2, letter // 2] = 1 << (bits * letter)
+        units[_lane(letter)] = 1 << (bits * letter)
         for cut in range(cuts.shape[1]):
-            limits[cut, letter % 2, letter // 2] = cuts[letter, cut]
+            limits[cut * MOST_LETTERS + _lane(letter)] = cuts[letter, cut]
     low, middle, high, unit = _row(limits, 0), _row(limits, 1), _row(limits, 2), _row(units, 0)
 
-    window, done = len(basis), np.uint64(0)
+    basis, done = _basis(window, lowest), np.uint64(0)
     for case in range(len(starts) - 1):
         points = values[starts[case] : starts[case + 1]]
         # The sums keep the first window's phase. Turning them instead would let errors build up.
@@ -191,9 +216,10 @@ def _slide(
         phase, last = 0, len(points) - 1
         for t in range(len(points) - window + 1):
             cosine, sine = _row(basis, phase)
-            turned = fma(real, cosine, imaginary * sine) * scales[done]
+            scale = scales[done] if len(scales) else 1.0
+            turned = fma(real, cosine, imaginary * sine) * scale
             letters = _exceeded(turned, low[0], middle[0], high[0], unit[0])
-            turned = fma(imaginary, cosine, -real * sine) * scales[done]
+            turned = fma(imaginary, cosine, -real * sine) * scale
             out[done] += total(letters + _exceeded(turned, low[1], middle[1], high[1], unit[1]))
             done += np.uint64(1)
             change = points[np.uint64(min(t + window, last))] - points[t]

@@ -24,6 +24,17 @@ def test_bags_and_their_index_match_counters(cases, repeats):
     assert index.toarray().T.tolist() == expected
 
 
+@given(st.integers(0, 3000), st.integers(0, 99))
+def test_words_are_found_among_the_known(n_known, seed):
+    generator = np.random.default_rng(seed)
+    known = generator.permutation(4000)[:n_known].astype(np.uint64) << 40
+    words = generator.integers(4000, size=900).astype(np.uint64) << 40
+    ids, positions = bags.number_among(words, known)
+    places = {word: place for place, word in enumerate(known.tolist())}
+    assert positions[ids].tolist() == [places.get(word, n_known) for word in words.tolist()]
+    assert np.array_equal(ids, bags.number(words)[0])
+
+
 @given(st.integers(1, 5), st.integers(1, 40), st.integers(0, 99))
 def test_long_words_are_equal_only_if_every_part_is(parts, count, seed):
     words = np.random.default_rng(seed).choice(np.array([0, 2**32 - 1], np.uint32), (parts, count))

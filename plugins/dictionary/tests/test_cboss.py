@@ -5,8 +5,11 @@ import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
-from mtsc_dictionary import CBOSSClassifier
+from mtsc_dictionary import CBOSSClassifier, cboss
+from mtsc_dictionary.boss import Boss
 from mtsc_dictionary.cboss import ChannelCBOSS, parameter_grid
+from mtsc_dictionary.sfa import Fourier, equal_depth
+from mtsc_dictionary.windows import Rows
 from mtsc_host import MtscError, load_problem
 from mtsc_host.testing import check_classifier
 
@@ -45,6 +48,34 @@ def test_votes_match_a_naive_boss(walks, naive_fourier, grouped):
     assert np.vstack([held_out, model.predict_proba(X[20:])]) == pytest.approx(
         votes / votes.sum(axis=1, keepdims=True)
     )
+
+
+@pytest.mark.parametrize(("window", "letters"), [(8, 16), (6, 4), (3, 2)])
+def test_the_index_finds_the_nearest_whether_words_are_rare_or_common(walks, window, letters):
+    X, y = walks(300, 1, 9, n_classes=300)
+    fourier, rows, groups = Fourier(window, letters, 0, True), Rows.of(X[:, 0]), y // 7
+    cuts = equal_depth(fourier.sample(rows, True), 4)
+    boss, own = Boss.fit(fourier, cuts, rows, y, groups)
+    counts = own.matrix(len(boss.words)).toarray()
+    distances = np.array([((bag - counts)[:, bag > 0] ** 2).sum(axis=1) for bag in counts])
+    expected = np.where(groups[:, None] == groups, np.inf, distances).argmin(axis=1)
+    assert np.array_equal(boss.leave_one_out(own, 300)[0], expected)
+    assert np.array_equal(boss.predict(rows, groups), expected)
+
+
+def test_small_calls_keep_bags_within_a_limit_and_forget_them_with_the_fit(walks, monkeypatch):
+    monkeypatch.setattr(cboss, "_REMEMBERED", type(cboss._REMEMBERED)())
+    monkeypatch.setattr(cboss, "_MOST_REMEMBERED_POINTS", 5 * 21 * 20)
+    first, second = (ChannelCBOSS(10, 5, 0.7, random_state=seed) for seed in range(2))
+    for seed in range(2):
+        X, y = walks(50, 1, 20, seed=seed)
+        for model in (first, second):
+            together = model.fit(X[:30], y[:30]).predict_proba(X[30:])
+            apart = [model.predict_proba(case[None])[0] for case in X[30:]]
+            assert np.array_equal(apart, together)
+        assert list(cboss._REMEMBERED) == [first]
+    del first
+    assert not cboss._REMEMBERED
 
 
 def test_abandoning_candidates_keeps_the_best(walks):

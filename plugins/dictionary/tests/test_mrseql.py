@@ -7,7 +7,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import expit, softmax
 from sklearn.linear_model import LogisticRegression
 
-from mtsc_dictionary import MrSEQLClassifier, seql
+from mtsc_dictionary import MrSEQLClassifier, guessing, pooling, seql
 from mtsc_dictionary.pooling import fit_pooled
 from mtsc_dictionary.substrings import presence
 from mtsc_dictionary.trie import Trie
@@ -50,11 +50,11 @@ def test_the_ensemble_mode_conforms():
     [(6, 1, range(2)), (9, 16, range(3, 7)), (32, 5, range(31, 32)), (75, 9, range(30, 66))],
 )
 def test_every_step_matches_exhaustive_enumeration(n_cases, length, positives, positional):
-    words = random_words(n_cases, n_cases, length)
-    trie, steps = seql.learn(Trie.of(words, length, positional), n_cases, positives)
+    words, is_positive = random_words(n_cases, n_cases, length), np.isin(range(n_cases), positives)
+    trie, steps = seql.learn(Trie.of(words, length, positional), is_positive)
     found = every_substring(words, length, positional)
     keys, X = list(found), np.array(list(found.values()), float)
-    y, weights = np.where(np.isin(range(n_cases), positives), 1, -1), np.zeros(len(found))
+    y, weights = np.where(is_positive, 1, -1), np.zeros(len(found))
 
     def loss(change, row):
         weight, scores = weights[row] + change, weights @ X + change * X[row]
@@ -81,10 +81,29 @@ def test_every_step_matches_exhaustive_enumeration(n_cases, length, positives, p
     assert progress <= 0.005 or abs(minimize_scalar(loss, args=(steepest()[0],)).x) < 1e-5
 
 
+@pytest.mark.parametrize("shortlist", [1, 20, 512])
+@pytest.mark.parametrize("positional", [False, True])
+@pytest.mark.parametrize(("n_cases", "length"), [(2, 1), (9, 16), (64, 5), (333, 12)])
+def test_guessing_and_a_trie_that_moves_leave_the_path_as_it_is(
+    monkeypatch, n_cases, length, positional, shortlist
+):
+    def path():
+        trie = Trie.of(random_words(0, n_cases, length), length, positional)
+        trie, steps = seql.learn(trie, np.arange(n_cases) % 3 == 0)
+        return trie.nodes[steps.nodes, :3].tolist(), trie.members(steps.nodes).tolist(), steps[1]
+
+    *expected, changes = path()
+    monkeypatch.setattr("mtsc_dictionary.trie._FIRST_ROOM", 64)
+    monkeypatch.setattr(guessing, "_SHORTLIST", shortlist)
+    for few_cases in (0, n_cases):
+        monkeypatch.setattr("mtsc_dictionary.trie.FEW_CASES", few_cases)
+        assert path() == (*expected, pytest.approx(changes, abs=1e-6))
+
+
 def test_most_of_the_trie_is_never_grown():
     words = random_words(0, 40, 16)
-    trie, _ = seql.learn(Trie.of(words, 16, False), 40, range(20))
-    assert trie.sizes[1] < len(every_substring(words, 16, False)) / 3
+    trie, _ = seql.learn(Trie.of(words, 16, False), np.arange(40) < 20)
+    assert trie.used[0] < len(every_substring(words, 16, False)) / 3
 
 
 @given(st.integers(0, 999), st.integers(1, 16), st.booleans())
@@ -96,8 +115,12 @@ def test_the_automaton_finds_what_enumeration_does(seed, length, positional):
     assert presence(words[:4], length, positional, wanted).tolist() == expected
 
 
-@pytest.mark.parametrize("n_features", [10, 90], ids=["direct", "gram"])
-def test_pooling_matches_a_regression_on_the_copies(n_features):
+@pytest.mark.parametrize(
+    ("n_features", "most_cells"), [(10, 9999), (90, 9999), (90, 0)], ids=["whole", "gram", "chunks"]
+)
+def test_pooling_matches_a_regression_on_the_copies(monkeypatch, n_features, most_cells):
+    monkeypatch.setattr(pooling, "_MOST_CELLS", most_cells)
+    monkeypatch.setattr(pooling, "_CHUNK_CELLS", 1000)
     generator = np.random.default_rng(0)
     present, y = generator.random((n_features, 64)) < 0.3, generator.integers(0, 3, 50)
     copies = generator.integers(1, 4, n_features)

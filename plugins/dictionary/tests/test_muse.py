@@ -11,8 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from mtsc_dictionary import MUSEClassifier, muse, products
 from mtsc_dictionary.bags import Bags
 from mtsc_dictionary.logistic import fit_logistic
-from mtsc_dictionary.muse_words import plan_blocks, unigrams_and_bigrams
-from mtsc_dictionary.sfa import Fourier
+from mtsc_dictionary.muse_words import plan_blocks, select
 from mtsc_host import MtscError, load_problem
 from mtsc_host.testing import check_classifier
 
@@ -59,8 +58,11 @@ def test_probabilities_match_naive_bags(walks, naive_fourier, n_classes):
 
 @pytest.mark.parametrize(("length", "n_words"), [(199, 190 + 180), (200, 191)])
 def test_long_series_have_no_bigrams(length, n_words):
-    words = unigrams_and_bigrams(np.ones((3, length)), Fourier(10, 2, 0, False), np.zeros((2, 3)))
-    assert words.shape == (3, n_words)
+    # Only the first case is above the cuts, and its class is rare enough for its words to pass.
+    y = np.arange(5).clip(max=1)
+    X, cuts = np.ones((5, 1, length)) - 2 * y[:, None, None], np.tile([[0.0], [1.0]], (1, 1, 3))
+    index = select(X, y, 0, np.array([10]), 0, cuts).cases
+    assert index.counts[index.items == 0].sum() == n_words
 
 
 @pytest.mark.parametrize("most_cases", [0, 4096], ids=["sparse", "gram"])
