@@ -1,61 +1,46 @@
 """Match dilated shapelets that span all channels, by Manhattan distance.
 
 The lanes hold 32 shapelets of one dilation, so that the best match and the count of close ones
-need no work across lanes. A sum of |a - b| is found as twice the sum of max(a, b) less the sums of
-a and of b, which takes two instructions a point in place of three.
+need no work across lanes. Long series have many dilations with a few shapelets each, and for those
+the lanes hold windows. A sum of |a - b| is found as twice the sum of max(a, b) less the sums of a
+and of b, which takes two instructions a point in place of three.
 """
 
 from typing import Final, NamedTuple
 
 import numpy as np
 
-from mtsc_host import series
-from mtsc_host.arrays import Array, Cases, Floats, Floats32, Ints
+from mtsc_host.arrays import Array, Cases, Floats32, Ints
 from mtsc_host.kit.jit import jit
-from mtsc_host.kit.rows import LANES, row, set_row
+from mtsc_host.kit.rows import LANES, positions, row, set_row
 from mtsc_host.kit.scaling import Scaling
 from mtsc_host.kit.threads import map_threads, spans, thread_count
 from mtsc_host.kit.vector import (
     Vector,
     aligned_zeros,
     cast,
-    fma,
+    least,
     load,
     maximum,
     minimum,
     registers,
     splat,
-    sqrt,
     store,
+    total,
     where,
 )
+from mtsc_shapelet.windows import Flat, fill_windows, n_windows
 
 TILE: Final = 32
 #: Per shapelet: the least distance, where it is first reached, and how many windows are close.
 N_FEATURES: Final = 3
 _AT_ONCE: Final = 4
 _SUMS: Final = _AT_ONCE * TILE
+_FEW_STATE: Final = TILE * N_FEATURES * LANES
+# With so many windows, a group's last tile is quicker with them in the lanes, unless nearly full.
+_MANY_WINDOWS = 64
+_MOST_FEW = 24
 _CASES_PER_TASK = 16
-# A spread this small beside the values themselves is their rounding error, in any unit.
-_ROUNDING = 4 * np.finfo(np.float64).eps
-# Keeps the sums finite in float32, whatever a new case holds.
-_FARTHEST = 1e15
-
-
-class Flat(NamedTuple):
-    """Cases end to end, with the scaling for raw windows."""
-
-    values: Floats
-    starts: Ints
-    lengths: Ints
-    centre: Floats
-    spread: Floats
-
-    @classmethod
-    def of(cls, X: Cases, scaling: Scaling) -> "Flat":
-        values = np.concatenate([case.ravel() for case in X]) if isinstance(X, list) else X.ravel()
-        lengths = np.array(series.lengths(X))
-        return cls(values, (np.cumsum(lengths) - lengths) * len(X[0]), lengths, *scaling)
 
 
 class Dilated(NamedTuple):
@@ -118,52 +103,6 @@ def match_one(
 
 def window_room(shapelets: Dilated) -> Floats32:
     return aligned_zeros((*shapelets.values.shape[1:3], LANES))
-
-
-@jit(inline=True, allocates=False)
-def n_windows(series_length: int, length: int, dilation: int) -> int:
-    """A series shorter than the shapelet stays at its last value, and gives one window."""
-    return max(series_length - (length - 1) * dilation, 1)
-
-
-@jit(allocates=False)
-def fill_windows(
-    flat: Flat, case: int, first: int, dilation: int, normalised: int, out: Floats32, sums: Floats32
-) -> None:
-    """The 16 windows from `first` as (channels, points, windows), and the sum of each."""
-    values, n_times, length = flat.values, flat.lengths[case], out.shape[1]
-    edge = registers(np.float64, LANES)
-    total = splat(np.float32(0), LANES)
-    for channel in range(len(out)):
-        at = flat.starts[case] + channel * n_times
-        if normalised:
-            origin = _points(values, at, first, n_times, edge)
-            gaps = squares = splat(0.0, LANES)
-            for j in range(1, length):
-                gap = _points(values, at, first + j * dilation, n_times, edge) - origin
-                gaps, squares = gaps + gap, fma(gap, gap, squares)
-            mean = gaps * (1 / length)
-            sd = sqrt(squares * (1 / length) - mean * mean)
-            scale = where(sd > _ROUNDING * abs(origin), 1 / sd, 0)
-        else:
-            origin, mean = splat(flat.centre[channel], LANES), splat(0.0, LANES)
-            scale = splat(1 / flat.spread[channel], LANES)
-        for j in range(length):
-            gap = _points(values, at, first + j * dilation, n_times, edge) - origin
-            point = cast((gap - mean) * scale, np.float32)
-            point = maximum(minimum(point, _FARTHEST), -_FARTHEST)
-            set_row(out, channel * length + j, point)
-            total += point
-    store(sums, 0, total)
-
-
-@jit(inline=True, allocates=False)
-def _points(values: Floats, at: int, time: int, n_times: int, edge: Floats) -> Vector:
-    if time + LANES <= n_times:
-        return load(values, at + time, LANES)
-    for lane in range(LANES):
-        edge[lane] = values[np.uint64(at + min(time + lane, n_times - 1))]
-    return load(edge, 0, LANES)
 
 
 @jit(allocates=False)
@@ -239,22 +178,27 @@ def _transform(
     state: Floats32,
     features: Floats32,
 ) -> None:
-    sums = registers(np.float32, LANES)
+    sums, by_lane = registers(np.float32, LANES), registers(np.float32, _FEW_STATE)
     for group in groups:
-        first_tile, first, count, dilation, normalised = (
-            group[0],
-            group[1],
-            group[2],
-            group[3],
-            group[4],
-        )
+        first_tile, first, count = group[0], group[1], group[2]
+        dilation, normalised = group[3], group[4]
         for case in range(first_case, end_case):
             windows = n_windows(flat.lengths[case], room.shape[1], dilation)
+            few = count % TILE if windows >= _MANY_WINDOWS and count % TILE <= _MOST_FEW else 0
+            last = first_tile - (few - count) // TILE
+            tiles = slice(first_tile, last)
             for t in range(0, windows, LANES):
                 fill_windows(flat, case, t, dilation, normalised, room, sums)
-                tiles = slice(first_tile, first_tile - (-count // TILE))
                 end = min(t + LANES, windows)
                 _match(room, sums, t, end, values[tiles], totals[tiles], thresholds[tiles], state)
+                if few:
+                    rest = values[last], totals[last], thresholds[last, :few]
+                    _match_few(room, sums, t, end, *rest, by_lane)
+            for k in range(few):
+                best, place, close = _get_few(by_lane, k)
+                state[0, count - few + k] = least(best)
+                state[1, count - few + k] = least(where(best == least(best), place, np.inf))
+                state[2, count - few + k] = total(close)
             for k in range(count):
                 for part in range(N_FEATURES):
                     features[np.uint64((first + k) * N_FEATURES + part), case] = state[part, k]
@@ -281,7 +225,7 @@ def _match(
         if first:
             best, place = load(state, at, TILE), load(state, stride + at, TILE)
             close = load(state, 2 * stride + at, TILE)
-        total, threshold = load(totals, at, TILE), load(thresholds, at, TILE)
+        own, threshold = load(totals, at, TILE), load(thresholds, at, TILE)
         for window in range(0, end - first, _AT_ONCE):
             a = b = c = d = zeros
             for j in range(n_points):
@@ -296,11 +240,58 @@ def _match(
             store(larger, 0, a), store(larger, TILE, b)
             store(larger, 2 * TILE, c), store(larger, 3 * TILE, d)
             for k in range(min(_AT_ONCE, end - first - window)):
-                distance = 2 * load(larger, k * TILE, TILE) - (total + sums[window + k])
-                distance = maximum(distance, 0)
-                place = where(distance < best, first + window + k, place)
-                best = minimum(distance, best)
-                close = where(distance < threshold, close + 1, close)
+                distance = 2 * load(larger, k * TILE, TILE) - (own + sums[window + k])
+                best, place, close = _update(
+                    best, place, close, distance, np.float32(first + window + k), threshold
+                )
         store(state, at, best)
         store(state, stride + at, place)
         store(state, 2 * stride + at, close)
+
+
+@jit(allocates=False)
+def _match_few(
+    room: Floats32,
+    sums: Floats32,
+    first: int,
+    end: int,
+    values: Floats32,
+    totals: Floats32,
+    thresholds: Floats32,
+    by_lane: Floats32,
+) -> None:
+    """As `_match` for the start of one tile, with each shapelet's features kept per lane."""
+    weights, larger = values.flat, registers(np.float32, _SUMS)
+    zeros, times = splat(np.float32(0), LANES), positions() + first
+    for lead in range(0, len(thresholds), _AT_ONCE):
+        a = b = c = d = zeros
+        for j in range(room.size // LANES):
+            points, at = row(room, j), j * TILE + lead
+            a += maximum(points, weights[np.uint64(at)])
+            b += maximum(points, weights[np.uint64(at + 1)])
+            c += maximum(points, weights[np.uint64(at + 2)])
+            d += maximum(points, weights[np.uint64(at + 3)])
+        set_row(larger, 0, a), set_row(larger, 1, b), set_row(larger, 2, c), set_row(larger, 3, d)
+        for k in range(lead, min(lead + _AT_ONCE, len(thresholds))):
+            distance = 2 * row(larger, k - lead) - (row(sums, 0) + totals[k])
+            distance = where(times < end, distance, np.inf)
+            best, place, close = _get_few(by_lane, k) if first else (zeros + np.inf, zeros, zeros)
+            found = _update(best, place, close, distance, cast(times, np.float32), thresholds[k])
+            for part in range(N_FEATURES):
+                set_row(by_lane, k * N_FEATURES + part, found[part])
+
+
+@jit(inline=True, allocates=False)
+def _get_few(by_lane: Floats32, k: int) -> tuple[Vector, Vector, Vector]:
+    at = k * N_FEATURES
+    return row(by_lane, at), row(by_lane, at + 1), row(by_lane, at + 2)
+
+
+@jit(inline=True, allocates=False)
+def _update(
+    best: Vector, place: Vector, close: Vector, distance: Vector, time: Vector, threshold: Vector
+) -> tuple[Vector, Vector, Vector]:
+    """The three features after one more window."""
+    distance = maximum(distance, 0)
+    close = where(distance < threshold, close + 1, close)
+    return minimum(distance, best), where(distance < best, time, place), close

@@ -14,8 +14,8 @@ from mtsc_host.kit.scaling import Scaling
 from mtsc_shapelet import fourier
 from mtsc_shapelet.strips import LEAST_SQUARES, STRIP, TILE, match_one, match_tiles
 
-# A step this small beside the values themselves is their rounding error, in any unit.
-_ROUNDING = 4 * np.finfo(np.float64).eps
+#: A difference this small beside the values themselves is their rounding error, in any unit.
+ROUNDING = 4 * np.finfo(np.float64).eps
 
 
 class Rows(NamedTuple):
@@ -148,4 +148,4 @@ def _fill_rows(series: Array, normalised: bool, longest: int, out: Floats32, sta
             largest = max(largest, abs(x[t] - x[t - 1]))
         for t in range(1, length):
             step = x[t] - x[t - 1]
-            out[at + t] = step / largest if abs(step) > _ROUNDING * abs(x[t]) else 0
+            out[at + t] = step / largest if abs(step) > ROUNDING * abs(x[t]) else 0

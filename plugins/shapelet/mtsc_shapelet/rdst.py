@@ -12,9 +12,10 @@ from mtsc_host.kit.rows import LANES
 from mtsc_host.kit.threads import map_threads, spans, thread_count
 from mtsc_host.parameters import check_float, check_int, make_generator
 from mtsc_shapelet import dilated
-from mtsc_shapelet.dilated import N_FEATURES, TILE, Dilated, Flat
+from mtsc_shapelet.dilated import N_FEATURES, TILE, Dilated
 from mtsc_shapelet.distance import raw_scaling
 from mtsc_shapelet.showing import ALL_CHANNELS, Found, Shapelet, ShowsShapelets
+from mtsc_shapelet.windows import Flat
 
 MOST_SHAPELETS = 1_000_000
 LONGEST = 11
@@ -64,10 +65,8 @@ class _RDST:
         self._fill(
             flat, cases, offsets, _classmates(cases, y, generator), generator.random(len(cases))
         )
-        channels, (scores, tie_breaks) = (
-            np.full(len(cases), ALL_CHANNELS),
-            np.zeros((2, len(cases))),
-        )
+        channels = np.full(len(cases), ALL_CHANNELS)
+        scores, tie_breaks = np.zeros((2, len(cases)))
         self.found_ = Found(channels, cases, offsets, y[cases], scores, tie_breaks)
 
     def _fill(self, flat: Flat, cases: Ints, offsets: Ints, mates: Ints, chances: Floats) -> None:

@@ -18,6 +18,7 @@ from mtsc_host.kit.trees.forest import LEAF, Forest, join
 from mtsc_host.kit.trees.growth import Growth
 from mtsc_host.kit.trees.ranked import rank_table
 from mtsc_host.parameters import check_int, make_generator
+from mtsc_shapelet.distance import ROUNDING
 from mtsc_shapelet.rotation import rotate
 
 MOST_TREES = 100_000
@@ -69,7 +70,7 @@ def fit_rotation_forest(
 ) -> tuple[RotationForest, Floats]:
     """The forest, and held-out probabilities if `folds` are given."""
     low, ranges = table.min(axis=0).astype(float), np.ptp(table, axis=0).astype(float)
-    varying = np.flatnonzero(ranges > 4 * np.finfo(float).eps * np.abs(low))
+    varying = np.flatnonzero(ranges > ROUNDING * np.abs(low))
     scale = np.zeros(len(low))
     scale[varying] = 1 / ranges[varying]
     scaled, priors = _scaled(table, low, scale)[varying], np.bincount(y) / len(y)

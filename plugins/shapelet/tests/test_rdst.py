@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from sklearn.linear_model import RidgeClassifierCV
 from sklearn.pipeline import make_pipeline
@@ -32,6 +32,7 @@ def each_shapelet(model, X, dilated_profile):
     offset=st.sampled_from([0, 1e9]),
     plateau=st.sampled_from([1, 15]),
 )
+@example(lengths=[70, 150, 203], n_channels=2, offset=0, plateau=1)
 def test_features_equal_their_naive_twin(dilated_profile, lengths, n_channels, offset, plateau):
     generator = np.random.default_rng(sum(lengths))
     X = [generator.normal(size=(n_channels, n)).repeat(plateau, 1)[:, :n] + offset for n in lengths]
@@ -79,3 +80,11 @@ def test_the_classifier_is_the_transform_under_scikit_learns_ridge():
     twin = make_pipeline(RDSTTransformer(100, random_state=1), StandardScaler(), ridge).fit(X, y)
     model = RDSTClassifier(100, random_state=1).fit(X, y)
     np.testing.assert_array_equal(model.predict(test_X), twin.predict(test_X))
+
+
+def test_the_first_of_equal_windows_is_reported_in_either_layout():
+    # Whole numbers repeat exactly, and the period is no multiple of the lanes.
+    X = np.tile(np.random.default_rng(0).integers(9, size=(2, 1, 7)), 40).astype(float)
+    model = RDSTTransformer(200, random_state=0).fit(X)
+    assert {0, 1} <= set(model.shapelets_.counts // 25)
+    assert model.transform(X)[:, 1::3].max() == 6
