@@ -114,7 +114,7 @@ class HiveCoteClassifier(BaseClassifier):
                     (str(s), make_classifier(s, random_state=seed)) for s in split_specs(item)
                 ]
             elif hasattr(item, "predict_proba"):
-                models.append((repr(item), clone(item).set_params(random_state=seed)))
+                models.append((repr(item), _seeded(clone(item), seed)))
             else:
                 raise MtscError(f"a component must be a classifier or its name, not {item!r}")
         if not models or len(dict(models)) < len(models):
@@ -136,6 +136,13 @@ class HiveCoteClassifier(BaseClassifier):
             "model per channel is spread evenly.",
             partial(_draw_weights, self.weights_, self.weights_by_channel_, self.n_channels_),
         )
+
+
+def _seeded(model: Any, seed: int | None) -> Any:
+    """A pipeline has seeds only in its steps, and needs one of its own for its folds."""
+    model.random_state = seed
+    inner = [name for name in model.get_params() if name.endswith("__random_state")]
+    return model.set_params(**dict.fromkeys(inner, seed))
 
 
 def _fit_one(

@@ -3,6 +3,8 @@ import time
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
 
 from mtsc_ensemble import HiveCoteClassifier, combine_files
 from mtsc_host import BaseClassifier, MtscError, load_problem, make_classifier, run_experiment
@@ -10,6 +12,7 @@ from mtsc_host.kit.per_channel import PerChannelClassifier
 from mtsc_host.registry import Registry
 from mtsc_host.testing import check_classifier, easy_problem
 from mtsc_results import read_results, results_path
+from mtsc_rocket import RocketTransformer
 
 FITS = []
 
@@ -78,6 +81,14 @@ def test_a_live_fit_equals_the_components_combined():
     model = HiveCoteClassifier(",".join(names), random_state=3)
     np.testing.assert_array_equal(model.fit_held_out(X, y), train)
     np.testing.assert_array_equal(model.predict_proba(-X), test)
+
+
+def test_a_pipeline_can_be_a_component_and_gets_the_seed():
+    X, y = easy_problem(24, seed=0)
+    pipeline = make_pipeline(RocketTransformer(50), GaussianNB())
+    model = HiveCoteClassifier([pipeline], random_state=3).fit(X, y)
+    assert model.components_[repr(pipeline)][0].random_state == 3
+    assert model.score(*easy_problem(30, seed=1)) > 0.9
 
 
 def test_unused_time_passes_to_later_components(monkeypatch):
