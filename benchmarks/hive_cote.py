@@ -60,7 +60,7 @@ def aeon_cboss(n_jobs: int) -> Any:
 
 #: Ours, aeon's and any of tsml's.
 COMPONENTS: dict[str, tuple[harness.Contender, ...]] = {
-    "stc": (shapelet.small_stc, shapelet.aeon_stc),
+    "stc": (shapelet.small_stc, shapelet.small_aeon_stc),
     "tsf": (tsf, aeon_tsf, tsml_tsf),
     "rise": (rise, aeon_rise, tsml_rise),
     "cboss": (cboss, aeon_cboss),

@@ -1,7 +1,7 @@
-"""gRSF beside wildboar's, and RDST and STC beside aeon's: fit plus predict.
+"""gRSF beside wildboar's, RDST beside aeon's, and STC beside aeon's or tsml's: fit plus predict.
 
-aeon's STC would take hours, so both sides get the first channel, a twentieth of the candidates and
-trees, and make the training estimate that a channel's weight needs.
+For STC both sides get the first channel, and make the training estimate that its weight needs.
+`stc-small` has a twentieth of the candidates and trees. `stc-tsml` needs MTSC_TSML_CLASSPATH.
 """
 
 import statistics
@@ -10,7 +10,8 @@ from typing import Any
 import harness
 import numpy as np
 
-STC_TWENTIETH = "stc(n_candidates=500,n_trees=10)"
+# Without a time for the transform, tsml searches for a count of candidates as we do.
+TSML_STC = "tsml:STC(transform_time=0,search_type=random,number_of_shapelets_to_evaluate=10000)"
 
 
 class FirstChannel:
@@ -68,16 +69,33 @@ def stc(n_jobs: int) -> Any:
     return ours("stc", n_jobs)
 
 
+def one_stc(n_jobs: int) -> Any:
+    return FirstChannel(stc(n_jobs), "fit_held_out")
+
+
 def small_stc(n_jobs: int) -> Any:
-    return FirstChannel(ours(STC_TWENTIETH, n_jobs), "fit_held_out")
+    return FirstChannel(ours("stc(n_candidates=500,n_trees=10)", n_jobs), "fit_held_out")
 
 
-def aeon_stc(n_jobs: int) -> Any:
+def tsml_stc(n_jobs: int) -> Any:
+    return FirstChannel(ours(TSML_STC, n_jobs), "fit_held_out")
+
+
+def _aeon_stc(n_candidates: int, n_trees: int) -> Any:
     from aeon.classification.shapelet_based import ShapeletTransformClassifier
     from aeon.classification.sklearn import RotationForestClassifier
 
-    model = ShapeletTransformClassifier(500, estimator=RotationForestClassifier(10), random_state=0)
+    forest = RotationForestClassifier(n_trees)
+    model = ShapeletTransformClassifier(n_candidates, estimator=forest, random_state=0)
     return FirstChannel(model, "fit_predict_proba")
+
+
+def aeon_stc(n_jobs: int) -> Any:
+    return _aeon_stc(10_000, 200)
+
+
+def small_aeon_stc(n_jobs: int) -> Any:
+    return _aeon_stc(500, 10)
 
 
 #: Ours at its default size, ours at the peer's size, and the peer.
@@ -85,7 +103,9 @@ CONTENDERS: dict[str, tuple[harness.Contender, ...]] = {
     "grsf": (grsf, grsf, wildboar),
     "grsf-normalised": (grsf_normalised, grsf_normalised, wildboar_scaled),
     "rdst": (rdst, rdst, aeon_rdst),
-    "stc": (stc, small_stc, aeon_stc),
+    "stc": (stc, one_stc, aeon_stc),
+    "stc-small": (stc, small_stc, small_aeon_stc),
+    "stc-tsml": (stc, one_stc, tsml_stc),
 }
 
 
