@@ -45,9 +45,8 @@ class Boss(NamedTuple):
         ids, positions = bags.number_among(self.fourier.words(rows, self.cuts), self.words)
         starts = rows.window_starts(self.fourier.window)
         counts = bags.count(ids, starts, len(positions), repeats=False)
-        return self._classify(counts._replace(items=positions[counts.items]), groups, groups, _FAR)[
-            0
-        ]
+        queries = counts._replace(items=positions[counts.items])
+        return self._classify(queries, groups, groups, _FAR)[0]
 
     def _classify(
         self, queries: Bags, groups: Ints, truth: Ints, most_errors: int

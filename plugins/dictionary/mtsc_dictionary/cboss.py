@@ -143,7 +143,8 @@ class ChannelCBOSS(BaseClassifier):
 
         settings, cuts, cases, accuracies, found = map(np.array, zip(*kept, strict=True))
         self.members_ = Members(settings, cuts, cases.astype(np.int32), accuracies)
-        _REMEMBERED.pop(self, None)
+        with _remembering:
+            _REMEMBERED.pop(self, None)
         votes = self._tally(cases, found, len(y))
         if len(unseen := np.flatnonzero(~votes.any(axis=1))):
             member = partial(self._member, groups=groups)
@@ -171,9 +172,8 @@ class ChannelCBOSS(BaseClassifier):
     def _member(self, number: int, groups: Ints) -> Boss:
         settings, cuts, cases, _ = (field[number] for field in self.members_)
         fourier, rows = _fourier(settings), Rows.of(self.series_[cases])
-        return Boss.fit(fourier, cuts[: fourier.letters], rows, self.labels_[cases], groups[cases])[
-            0
-        ]
+        cuts = cuts[: fourier.letters]
+        return Boss.fit(fourier, cuts, rows, self.labels_[cases], groups[cases])[0]
 
     def _remembered(self, member: Callable[[int], Boss]) -> list[Boss] | None:
         """Every member's bags, if the process has room for them."""

@@ -7,7 +7,7 @@ import numpy as np
 from mtsc_dictionary import bags
 from mtsc_dictionary.bags import Bags, Tally
 from mtsc_dictionary.products import add_word
-from mtsc_dictionary.sfa import slide
+from mtsc_dictionary.sfa import basis_room, slide
 from mtsc_host.arrays import Array, Floats, Ints
 from mtsc_host.kit.jit import jit
 
@@ -40,7 +40,7 @@ class _Room(NamedTuple):
     #: Where each case begins in `points` and in `words`.
     point_starts: Ints
     word_starts: Ints
-    no_scales: Floats
+    basis: Floats
     tally: Tally
 
     @classmethod
@@ -50,7 +50,13 @@ class _Room(NamedTuple):
         unigrams, words = np.empty((2, most), np.uint64)
         starts, tally = np.arange(n_cases + 1) * length, Tally.for_up_to(most, n_cases)
         return cls(
-            values.ravel(), unigrams, words, starts, np.empty_like(starts), np.empty(0), tally
+            values.ravel(),
+            unigrams,
+            words,
+            starts,
+            np.empty_like(starts),
+            basis_room(windows.max()),
+            tally,
         )
 
 
@@ -119,7 +125,10 @@ def _count_block(window: int, lowest: int, cuts: Floats, room: _Room) -> int:
     unigrams[:] = 0
     bits = 2
     shift = np.uint64(bits * len(cuts))
-    slide(room.points, room.point_starts, window, lowest, room.no_scales, cuts, bits, unigrams)
+    unscaled = room.basis[:0]
+    slide(
+        room.points, room.point_starts, window, lowest, unscaled, cuts, bits, room.basis, unigrams
+    )
     for case in range(n_cases + 1):
         room.word_starts[case] = case * (n_unigrams + n_bigrams)
     for case in range(n_cases if n_bigrams else 0):

@@ -37,7 +37,8 @@ class Fourier(NamedTuple):
         `cover_end` adds a last window, aligned to the right, where points would be left over.
         """
         values = np.empty((self.letters, len(rows.values) // self.window + len(rows.starts)))
-        count = _disjoint(*rows, self.window, self.lowest, self.scaled, cover_end, values)
+        room = basis_room(self.window)
+        count = _disjoint(*rows, self.window, self.lowest, self.scaled, cover_end, room, values)
         sample: Floats = values[:, :count]
         sample.sort()
         return sample
@@ -54,7 +55,9 @@ class Fourier(NamedTuple):
             _window_scales(*rows, self.window, sums, squares, scales)
         for first in range(0, cuts.shape[1], 3):
             three = np.ascontiguousarray(cuts[:, first : first + 3])
-            slide(*rows, self.window, self.lowest, scales, three, bits, words)
+            slide(
+                *rows, self.window, self.lowest, scales, three, bits, basis_room(self.window), words
+            )
         return words
 
 
@@ -91,11 +94,16 @@ def _distinct_ranks(sample: Floats, cuts: Floats) -> None:
                 previous = cuts[letter, cut] = sample[letter, rank]
 
 
-@jit
-def _basis(window: int, lowest: int) -> Floats:
-    """As (window, real and imaginary, FREQUENCIES), flattened, and starting on a cache line."""
-    memory = np.empty((window + 1) * MOST_LETTERS)
-    basis, circle = memory[(-np.int64(memory.ctypes.data) & 63) // 8 :], np.empty(2 * window + 2)
+def basis_room(window: int) -> Floats:
+    """Working space for the kernels, for windows up to this long."""
+    return np.empty((window + 1) * (MOST_LETTERS + 2))
+
+
+@jit(allocates=False)
+def _fill_basis(window: int, lowest: int, room: Floats) -> int:
+    """Write a row per point, from the start of a cache line. Returns where that is in `room`."""
+    first = (-np.int64(room.ctypes.data) & 63) // 8
+    basis, circle = room[first:], room[(window + 1) * MOST_LETTERS :]
     for t in range(window // 2 + 1):
         cosine, sine = np.cos(2 * np.pi * t / window), np.sin(2 * np.pi * t / window)
         circle[2 * (window - t)], circle[2 * (window - t) + 1] = cosine, sine
@@ -106,7 +114,7 @@ def _basis(window: int, lowest: int) -> Floats:
             basis[np.uint64(at)] = circle[np.uint64(2 * phase)]
             basis[np.uint64(at + FREQUENCIES)] = circle[np.uint64(2 * phase + 1)]
             phase += step - (window if phase + step >= window else 0)
-    return basis
+    return int(first)
 
 
 @jit(inline=True, allocates=False)
@@ -117,7 +125,7 @@ def _scale(total: float, squares: float, window: int) -> float:
     return scale
 
 
-@jit
+@jit(allocates=False)
 def _disjoint(
     values: Floats,
     starts: Ints,
@@ -125,9 +133,11 @@ def _disjoint(
     lowest: int,
     scaled: bool,
     cover_end: bool,
+    room: Floats,
     out: Floats,
 ) -> int:
-    basis, rounded, count = _basis(window, lowest), registers(np.float64, MOST_LETTERS), 0
+    basis = room[_fill_basis(window, lowest, room) :]
+    rounded, count = registers(np.float64, MOST_LETTERS), 0
     for case in range(len(starts) - 1):
         last = starts[case + 1] - window
         for first in range(starts[case], starts[case + 1] if cover_end else last + 1, window):
@@ -182,7 +192,7 @@ def _exceeded(values: Vector, low: Vector, middle: Vector, high: Vector, unit: V
     return where(upper, unit + unit, 0) | where(values > where(upper, high, low), unit, 0)
 
 
-@jit
+@jit(allocates=False)
 def slide(
     values: Floats,
     starts: Ints,
@@ -191,6 +201,7 @@ def slide(
     scales: Floats,
     cuts: Floats,
     bits: int,
+    room: Floats,
     out: Array,
 ) -> None:
     """Add to each window's letters how many of up to three rising cuts they exceed.
@@ -205,7 +216,7 @@ def slide(
             limits[cut * MOST_LETTERS + _lane(letter)] = cuts[letter, cut]
     low, middle, high, unit = _row(limits, 0), _row(limits, 1), _row(limits, 2), _row(units, 0)
 
-    basis, done = _basis(window, lowest), np.uint64(0)
+    basis, done = room[_fill_basis(window, lowest, room) :], np.uint64(0)
     for case in range(len(starts) - 1):
         points = values[starts[case] : starts[case + 1]]
         # The sums keep the first window's phase. Turning them instead would let errors build up.
