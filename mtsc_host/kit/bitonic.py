@@ -4,7 +4,7 @@ Rows stay in registers through a pass, so keys have no separate payload: put it 
 A *bitonic* sequence rises and then falls, or is a rotation of one that does.
 """
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -15,6 +15,10 @@ from mtsc_host.kit.vector import Vector, maximum, minimum, splat
 
 Four: TypeAlias = tuple[Vector, Vector, Vector, Vector]
 
+# Not literals, for each of which numba would compile a helper again.
+_FIRST: Any = np.int64(0)
+_NEXT: Any = np.int64(1)
+
 
 def room_for(count: int) -> int:
     """The rows that sorting or merging `count` keys may overwrite."""
@@ -24,12 +28,12 @@ def room_for(count: int) -> int:
 @jit(allocates=False)
 def sort_keys(keys: Array, count: int) -> None:
     """Sort each lane of the first `count` rows of a flat array of integers."""
-    size = 4
+    size = 4 * _NEXT
     while size < count:
         size *= 2
     _pad(keys, count, size)
     if size == 4:
-        _put(keys, 0, 1, _sort_four(_get(keys, 0, 1)))
+        _put(keys, _FIRST, _NEXT, _sort_four(_get(keys, _FIRST, _NEXT)))
         return
     for end in range(16, count + 16, 16):
         low, high = _sort_eight(keys, end - 16)
@@ -37,7 +41,7 @@ def sort_keys(keys: Array, count: int) -> None:
             more_low, more_high = _sort_eight(keys, end - 8)
             _put_sixteen(keys, end - 16, low, high, more_high[::-1], more_low[::-1])
         else:
-            _put(keys, 0, 1, low), _put(keys, 4, 1, high)
+            _put(keys, _FIRST, _NEXT, low), _put(keys, _FIRST + 4, _NEXT, high)
         # Runs are merged as soon as they are whole, while they are still in the cache.
         span = 32
         while span <= size and (end & (span - 1) == 0 or end >= count):
@@ -55,7 +59,7 @@ def sort_keys(keys: Array, count: int) -> None:
 @jit(allocates=False)
 def merge_keys(keys: Array, count: int, others: Array, n_others: int) -> None:
     """Add the sorted rows of `others` to the `count` sorted rows of `keys`."""
-    size = 16
+    size = 16 * _NEXT
     while size < count + n_others:
         size *= 2
     _pad(keys, count, size - n_others)
@@ -78,8 +82,8 @@ def _order_spans(keys: Array, count: int, span: int) -> None:
             start += span
         span = step
     for at in range(0, count, 16):
-        a, b = _get(keys, at, 1), _get(keys, at + 4, 1)
-        _put_sixteen(keys, at, a, b, _get(keys, at + 8, 1), _get(keys, at + 12, 1))
+        a, b = _get(keys, at, _NEXT), _get(keys, at + 4, _NEXT)
+        _put_sixteen(keys, at, a, b, _get(keys, at + 8, _NEXT), _get(keys, at + 12, _NEXT))
 
 
 @jit(inline=True, allocates=False)
@@ -90,7 +94,7 @@ def _pad(keys: Array, first: int, stop: int) -> None:
 
 @jit(inline=True, allocates=False)
 def _sort_eight(keys: Array, first: int) -> tuple[Four, Four]:
-    rising, other = _sort_four(_get(keys, first, 1)), _sort_four(_get(keys, first + 4, 1))
+    rising, other = _sort_four(_get(keys, first, _NEXT)), _sort_four(_get(keys, first + 4, _NEXT))
     return _order_eight(rising, other[::-1])
 
 
@@ -107,8 +111,8 @@ def _put_sixteen(keys: Array, first: int, a: Four, b: Four, c: Four, d: Four) ->
     """Store a bitonic sequence in order."""
     (a, c), (b, d) = _order_pairs(a, c), _order_pairs(b, d)
     (a, b), (c, d) = _order_eight(a, b), _order_eight(c, d)
-    _put(keys, first, 1, a), _put(keys, first + 4, 1, b)
-    _put(keys, first + 8, 1, c), _put(keys, first + 12, 1, d)
+    _put(keys, first, _NEXT, a), _put(keys, first + 4, _NEXT, b)
+    _put(keys, first + 8, _NEXT, c), _put(keys, first + 12, _NEXT, d)
 
 
 @jit(inline=True, allocates=False)

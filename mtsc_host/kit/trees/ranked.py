@@ -5,7 +5,7 @@ the gain on crossing to the left. So keys sort without a payload, and their sums
 """
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import xlogy
@@ -142,7 +142,7 @@ def _sort_node(
 ) -> None:
     """Sort each class, which tells each case its change, and then all the classes together."""
     first, size = runs[0], runs[len(runs) - 1] - runs[0]
-    count = 0
+    count: Any = np.int64(0)  # Not a literal, for which numba would compile the sorts again.
     for large in range(2):
         n_sorted = 0
         for k in range(len(runs) - 1):

@@ -8,8 +8,8 @@ from mtsc_host.arrays import Array, Floats, Ints
 from mtsc_host.kit.deadline import Deadline
 from mtsc_host.kit.jit import jit
 from mtsc_host.kit.threads import map_threads
-from mtsc_host.kit.trees.exact import Cuts, find_cuts
 from mtsc_host.kit.trees.growth import Growth, as_table, whole_table
+from mtsc_host.kit.trees.ranked import RankedCuts, find_ranked_cuts, rank_table
 from mtsc_host.kit.trees.scoring import TIE
 from mtsc_shapelet import fourier
 from mtsc_shapelet.distance import Rows, cut, nearest
@@ -91,9 +91,9 @@ def information_gains(distances: Array, inside: Array) -> Array:
     """Per row of `distances`, the bits gained about `inside` by the best threshold."""
     table, sides = as_table(distances), inside.astype(np.int64)
     growth = Growth.start(sides, 2, whole_table(table))
-    cuts = Cuts.empty(growth)
-    find_cuts(table, growth.cases, np.array([0, len(sides) - sides.sum(), len(sides)]), 1, cuts)
-    return np.maximum(cuts.gain[: len(distances)], 0)
+    cuts, runs = RankedCuts.empty(growth), np.array([0, len(sides) - sides.sum(), len(sides)])
+    find_ranked_cuts(rank_table(table), growth.cases, runs, 1, cuts)
+    return cuts.gain[: len(distances)]
 
 
 def best_first(scores: Floats, tie_breaks: Floats) -> Ints:
