@@ -12,14 +12,12 @@ from mtsc_host import Dataset, progress, series
 from mtsc_host.arrays import Floats, Labels
 from mtsc_host.data import labels
 from mtsc_host.files import PathLike, replacing
+from mtsc_host.wording import without_formulas
 from mtsc_recordings.model import Model
 from mtsc_recordings.reading.recordings import describe, ids_of, listed
 from mtsc_recordings.scores import MOST_CLASSES, score
 
 _VALUES_PER_BATCH = 1 << 24
-_SIGNS = r"[-=+@\uff0b\uff0d\uff1d\uff20]"
-#: Where a formula could start. In some countries a spreadsheet splits lines at semicolons.
-_FORMULA = re.compile(rf'^(?=[\t\r\n]|\s*{_SIGNS})|(?<=;)(?=[\s"]*{_SIGNS})')
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,5 +82,5 @@ def _score(model: Model, data: Dataset, predicted: Labels) -> dict[str, Any] | N
 def _as_text(text: str, excel: bool) -> str:
     if excel and re.search(r"\d", text) and re.fullmatch(r"[\w .,:/+-]{1,255}", text):
         return f'="{text}"'
-    is_formula = _FORMULA.search(text) and labels.as_number(text) is None
-    return _FORMULA.sub("'", text) if is_formula else text
+    shielded = without_formulas(text)
+    return text if shielded == text or labels.as_number(text) is not None else shielded

@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 
-from mtsc_host.wording import printable
+from mtsc_host.wording import printable, without_formulas
 from mtsc_report.tables import Cell, Table
 
 _LATEX = str.maketrans(
@@ -44,9 +44,7 @@ def to_csv(rows: Iterable[Sequence[str | float]]) -> str:
 def _csv_cell(value: str | float) -> str | float:
     if not isinstance(value, str):
         return value if math.isfinite(value) else ""
-    # A spreadsheet runs a cell that starts like a formula. In some countries it also splits the
-    # line at semicolons, wherever the quotes are.
-    return re.sub(r'(^|;)(?=[ "]*[-=+@])', r"\1'", printable(value))
+    return without_formulas(printable(value))
 
 
 def to_latex(table: Table) -> str:
