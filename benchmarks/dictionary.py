@@ -156,13 +156,16 @@ def sliced(split: harness.Split, cases: int | None, channels: int | None) -> har
 def beside_peers(args: Any, splits: list[harness.Split]) -> None:
     ours, *peers = CONTESTS[args.contest]
     mine = harness.measure(ours, splits)
-    for peer in peers:
+    for peer in (peer for peer in peers if peer.__name__.startswith(args.peer)):
         python = sys.executable if peer.__name__.startswith("tsml") else args.peer_python
         pairs = list(zip(mine, harness.measure(peer, splits, python), strict=True))
+        harness.print_header([f"Ours / {peer.__name__}", "s", "Ratio", "Accuracy", "One case, ms"])
         for name, (a, b) in zip(args.problems, pairs, strict=True):
-            print(f"{name}: {a.cpu:.3g} s / {b.cpu:.3g} s, {a.accuracy:.3f} / {b.accuracy:.3f}")
+            row = [name, f"{a.cpu:.3g} / {b.cpu:.3g}", f"{b.cpu / a.cpu:.1f}x"]
+            row += [f"{a.accuracy:.3f} / {b.accuracy:.3f}"]
+            harness.print_row([*row, f"{1000 * a.one_case:.3g} / {1000 * b.one_case:.3g}"])
         ratio = statistics.geometric_mean(b.cpu / a.cpu for a, b in pairs)
-        print(f"{ratio:.1f}x {peer.__name__}\n", flush=True)
+        print(f"\nGeometric mean: {ratio:.1f}x\n", flush=True)
 
 
 if __name__ == "__main__":
@@ -170,6 +173,7 @@ if __name__ == "__main__":
     parser.add_argument("contest", choices=CONTESTS)
     parser.add_argument("--cases", type=int, help="of each of the training and test sets")
     parser.add_argument("--channels", type=int)
+    parser.add_argument("--peer", default="", help="only this one, such as tsml or aeon")
     parser.add_argument("--threads", type=int, help="time ours alone, with memory and latency")
     parser.add_argument("--compile", action="store_true", help="time our compilation")
     args = parser.parse_args()

@@ -21,6 +21,8 @@ DAMPING = 0.01 / 4
 LANES = 16
 _MOST_GRAM_CASES = 4096
 _PANEL_WORDS = 1024
+_CHAINED_ENTRIES = 1 << 16
+_FEW_CASES = 48
 #: A word in more than one case in this many is cheaper to multiply densely.
 _DENSE_SHARE = 8
 
@@ -66,14 +68,19 @@ def _parts(blocks: Sequence[Bags], cells: int) -> list[Sequence[Bags]]:
 def _gram(blocks: Sequence[Bags], n_cases: int) -> Floats:
     lower, dense = np.zeros((2, n_cases, n_cases))
     panel, filled = np.zeros((_PANEL_WORDS, n_cases), np.float32), 0
+    room = _CHAINED_ENTRIES + n_cases
+    queue = np.empty(n_cases, np.uint32), np.empty((room, 3), np.uint32), np.empty(room)
     for block in blocks:
         word = 0
         while word < len(block.starts) - 1:
-            word, filled = _add_words(*block, word, lower, panel, filled)
+            word, filled = _add_words(*block, word, lower, panel, filled, *queue)
             if filled == len(panel):
                 dense += panel.T @ panel
                 panel[:], filled = 0, 0
-    gram: Floats = dense + panel[:filled].T @ panel[:filled] + lower + np.tril(lower, -1).T
+    dense += panel[:filled].T @ panel[:filled]
+    dense += lower
+    np.fill_diagonal(lower, 0)
+    gram: Floats = np.add(dense, lower.T, out=dense)
     return gram
 
 
@@ -82,28 +89,51 @@ def _add_words(
     starts: Array,
     cases: Array,
     counts: Array,
-    first: int,
+    word: int,
     lower: Floats,
     panel: Floats32,
     filled: int,
+    heads: Array,
+    links: Array,
+    amounts: Floats,
 ) -> tuple[int, int]:
-    """Add rare words to the lower triangle and common ones to the panel, until it is full."""
-    for word in range(first, len(starts) - 1):
-        own, amounts = cases[starts[word] : starts[word + 1]], counts[starts[word] :]
-        weight = _weight(amounts[: len(own)])
-        if len(own) * _DENSE_SHARE > len(lower):
-            row = panel[filled]
-            for i in range(len(own)):
-                row[own[i]] = amounts[i] * np.sqrt(weight)
+    """Add rare words to the lower triangle and common ones to the panel, until room runs out.
+
+    The entries of all but the rarest are first chained by case, so that a row is added to while it
+    is in the cache. A link holds the next link or 0, its word's first entry, and its own.
+    """
+    size = heads[:] = 0
+    while word < len(starts) - 1 and filled < len(panel) and size + len(lower) < len(links):
+        begin, end = starts[word], starts[word + 1]
+        weight = _weight(counts[begin:end])
+        if (end - begin) * _DENSE_SHARE > len(lower):
+            for entry in range(begin, end):
+                panel[filled, cases[entry]] = counts[entry] * np.sqrt(weight)
             filled += 1
-            if filled == len(panel):
-                return word + 1, filled
+        elif end - begin <= _FEW_CASES:
+            for entry in range(begin, end):
+                _add_row(lower[cases[entry]], weight * counts[entry], cases, counts, begin, entry)
         else:
-            for i in range(len(own)):
-                sums, amount = lower[own[i]], weight * amounts[i]
-                for j in range(i + 1):
-                    sums[own[j]] += amount * amounts[j]
-    return len(starts) - 1, filled
+            for entry in range(begin, end):
+                size += 1
+                links[size, 0], links[size, 1] = heads[cases[entry]], begin
+                links[size, 2], amounts[size] = entry, weight * counts[entry]
+                heads[cases[entry]] = size
+        word += 1
+    for case in range(len(lower)):
+        link = heads[case]
+        while link:
+            _add_row(lower[case], amounts[link], cases, counts, links[link, 1], links[link, 2])
+            link = links[link, 0]
+    return word, filled
+
+
+@jit(inline=True, allocates=False)
+def _add_row(
+    sums: Floats, amount: float, cases: Array, counts: Array, first: int, last: int
+) -> None:
+    for entry in range(first, last + 1):
+        sums[cases[np.uint64(entry)]] += amount * counts[np.uint64(entry)]
 
 
 @jit(inline=True, allocates=False)

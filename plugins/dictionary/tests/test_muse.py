@@ -1,5 +1,6 @@
 from collections import Counter
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 import pytest
@@ -69,15 +70,17 @@ def test_long_series_have_no_bigrams(length, n_words):
 def test_both_products_match_the_dense_one(monkeypatch, most_cases):
     monkeypatch.setattr(products, "_MOST_GRAM_CASES", most_cases)
     monkeypatch.setattr(products, "_PANEL_WORDS", 7)
+    monkeypatch.setattr(products, "_CHAINED_ENTRIES", 20)
     generator = np.random.default_rng(0)
-    counts = generator.poisson(generator.exponential(0.3, 300), (40, 300))
+    counts = generator.poisson(generator.exponential(0.2, 1200), (600, 1200))
     blocks = [
         Bags(part.indptr.astype(np.uint32), *np.array([part.indices, part.data], np.uint16))
         for part in map(csr_array, np.split(counts.T, 3))
     ]
-    values, features = generator.normal(size=(40, 19)), damped(counts, counts)
-    product = products.make_product(blocks, 40, 19, n_jobs=2)
-    assert product(values) == pytest.approx(features @ features.T @ values, abs=1e-3)
+    values, features = generator.normal(size=(600, 19)), damped(counts, counts)
+    product = products.make_product(blocks, 600, 19, n_jobs=2)
+    assert isinstance(product, partial) == bool(most_cases)
+    assert product(values) == pytest.approx(features @ features.T @ values, abs=2e-3)
 
 
 @pytest.mark.parametrize("n_features", [5, 200])
