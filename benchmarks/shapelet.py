@@ -1,7 +1,8 @@
 """gRSF beside wildboar's, RDST beside aeon's, and STC beside aeon's or tsml's: fit plus predict.
 
 For STC both sides get the first channel, and make the training estimate that its weight needs.
-`stc-small` has a twentieth of the candidates and trees. `stc-tsml` needs MTSC_TSML_CLASSPATH.
+`stc-small` has a twentieth of the candidates and trees. `stc-tsml` needs MTSC_TSML_CLASSPATH, and a
+problem with at least three classes.
 """
 
 import statistics
@@ -12,6 +13,7 @@ import numpy as np
 
 # Without a time for the transform, tsml searches for a count of candidates as we do.
 TSML_STC = "tsml:STC(transform_time=0,search_type=random,number_of_shapelets_to_evaluate=10000)"
+WARM_UP_CASES = 12
 
 
 class FirstChannel:
@@ -25,6 +27,13 @@ class FirstChannel:
 
     def predict(self, X: Any) -> Any:
         return self.model.predict(np.ascontiguousarray(X[:, :1]))
+
+
+class ThreeClassWarmUp(FirstChannel):
+    """tsml's search by count never ends on two classes, which is what the warm-up has."""
+
+    def fit(self, X: Any, y: Any) -> None:
+        super().fit(X, np.arange(len(y)) % 3 if len(y) <= WARM_UP_CASES else y)
 
 
 def ours(spec: str, n_jobs: int) -> Any:
@@ -78,7 +87,7 @@ def small_stc(n_jobs: int) -> Any:
 
 
 def tsml_stc(n_jobs: int) -> Any:
-    return FirstChannel(ours(TSML_STC, n_jobs), "fit_held_out")
+    return ThreeClassWarmUp(ours(TSML_STC, n_jobs), "fit_held_out")
 
 
 def _aeon_stc(n_candidates: int, n_trees: int) -> Any:
