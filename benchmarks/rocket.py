@@ -5,6 +5,7 @@ import time
 from typing import Any
 
 import harness
+import numpy as np
 
 
 def _ours(name: str, n_jobs: int) -> Any:
@@ -70,14 +71,19 @@ PAIRS = {
 
 
 def many_cases(args: argparse.Namespace) -> None:
-    """Fit a stand-in of `--cases` x 3 x 128, and predict as many."""
-    X, y, test_X, _ = harness.stand_in(args.cases, args.cases, 3, 128, classes=5)
+    """Fit `--cases` noisy waves of 3 x 128, whose frequency depends on the class.
+
+    They are harder than the shared stand-in, so that accuracy can show what landmarks cost.
+    """
+    generator = np.random.default_rng(0)
+    y = np.arange(args.cases + 2000) % 5
+    phases = generator.uniform(0, 7, (len(y), 3, 1))
+    X = np.sin((0.2 + 0.02 * y[:, None, None]) * np.arange(128) + phases)
+    X += generator.normal(0, 2, X.shape)
     start = time.process_time()
-    model = _ours(args.classifier, 1).fit(X, y)
-    fitted = time.process_time()
-    model.predict(test_X)
-    print(f"Fit {fitted - start:.0f} s, predict {time.process_time() - fitted:.0f} s", end=", ")
-    print(f"peak {harness.peak_megabytes():.0f} MB")
+    model = _ours(args.classifier, 1).fit(X[2000:], y[2000:])
+    seconds, accuracy = time.process_time() - start, model.score(X[:2000], y[:2000])
+    print(f"{seconds:.0f} s, {harness.peak_megabytes():.0f} MB, accuracy {accuracy:.3f}")
 
 
 if __name__ == "__main__":
