@@ -65,7 +65,7 @@ def settled(device: torch.device, *, gradients: bool) -> Iterator[None]:
                 torch.set_num_threads(wanted)
 
 
-def share_threads(threads: int, n_members: int, large: bool) -> tuple[int, int]:
+def split_threads(threads: int, n_members: int, large: bool) -> tuple[int, int]:
     """Threads over the members, and within each. Large members go in turn, to bound the memory."""
     return (1, threads) if large or n_members == 1 else (threads, 1)
 

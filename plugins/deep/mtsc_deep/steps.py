@@ -12,7 +12,7 @@ from torch.optim.adam import adam
 from mtsc_deep.cpu.products import keep_freed_memory
 from mtsc_deep.layers import Named
 from mtsc_deep.network import Network
-from mtsc_deep.runtime import map_settled, share_threads
+from mtsc_deep.runtime import map_settled, split_threads
 
 #: Takes each member's cases, as (members, batch) positions, and returns each member's loss.
 Step = Callable[[Tensor], Tensor]
@@ -49,7 +49,7 @@ class Stepper:
     def one_by_one(self, threads: int, recomputes: bool) -> Step:
         keep_freed_memory()
         members = [self._leaves(row) for row in self.state.weights]
-        outer, inner = share_threads(threads, len(members), recomputes)
+        outer, inner = split_threads(threads, len(members), recomputes)
 
         def step(cases: Tensor, member: int) -> Tensor:
             loss = self._loss(members[member], cases[member], threads=inner, recomputes=recomputes)

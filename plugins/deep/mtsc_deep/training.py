@@ -13,7 +13,7 @@ from torch.nn import functional
 from mtsc_deep.checkpoint import Checkpoint
 from mtsc_deep.layers import Named
 from mtsc_deep.network import Network
-from mtsc_deep.runtime import map_settled, share_threads
+from mtsc_deep.runtime import map_settled, split_threads
 from mtsc_deep.steps import Adam, Stepper
 from mtsc_host import progress
 from mtsc_host.arrays import Array, Floats
@@ -150,7 +150,7 @@ class Training:
         batches = list(islice(self._batches(0), self._n_measured))
         n_cases = sum(cases.shape[1] for cases in batches)
         large = self.network.must_recompute(self.recipe.batch_size * self.X.shape[1])
-        outer, inner = share_threads(self.threads, self.recipe.n_members, large)
+        outer, inner = split_threads(self.threads, self.recipe.n_members, large)
 
         def average(member: int) -> Named:
             weights = dict(self.network.named(self.weights[member]))

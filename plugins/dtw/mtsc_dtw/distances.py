@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from mtsc_dtw import all_pairs
 from mtsc_dtw.exact import paired_distances
 from mtsc_dtw.packed import Packed
 from mtsc_host import series
-from mtsc_host.arrays import Floats
+from mtsc_host.arrays import Cases, Floats
 from mtsc_host.errors import MtscError
 from mtsc_host.kit.threads import map_threads
 from mtsc_host.parameters import check_choice, check_float, check_n_jobs
@@ -38,16 +39,22 @@ def pairwise_distances(
     check_choice("metric", metric, ("dtw-d", "dtw-i", "euclidean"))
     window = check_float("window", window, most=1)
     check_n_jobs(n_jobs)
-    rows = _checked(X)
-    columns = rows if Y is None else _checked(Y)
-    if rows.n_channels != columns.n_channels:
-        raise MtscError(f"cannot compare {rows.n_channels} channels with {columns.n_channels}")
+    first = _checked(X)
+    second = first if Y is None else _checked(Y)
+    if len(first[0]) != len(second[0]):
+        raise MtscError(f"cannot compare {len(first[0])} channels with {len(second[0])}")
+    lengths = {*series.lengths(first), *series.lengths(second)}
     if metric == "euclidean":
-        window, lengths = 0.0, {*rows.lengths.tolist(), *columns.lengths.tolist()}
+        window = 0.0
         if len(lengths) > 1:
             raise MtscError(
                 f"the Euclidean distance needs one length, not {min(lengths)} and {max(lengths)}"
             )
+    if len(lengths) == 1 and len(second) >= all_pairs.LANES // 2:
+        arrays = np.asarray(first), np.asarray(second)
+        return all_pairs.all_distances(*arrays, window, metric == "dtw-i", n_jobs)
+
+    rows, columns = Packed.of(first), Packed.of(second)
     out = np.zeros((len(rows.starts), len(columns.starts)))
 
     def fill(row: int) -> None:
@@ -60,8 +67,8 @@ def pairwise_distances(
     return out + out.T if Y is None else out
 
 
-def _checked(X: Any) -> Packed:
+def _checked(X: Any) -> Cases:
     cases = series.as_cases(X)
     if series.has_gaps(cases):
         raise MtscError("a distance is not defined for a series with NaN; fill the gaps first")
-    return Packed.of(cases)
+    return cases

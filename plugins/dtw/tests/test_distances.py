@@ -26,6 +26,15 @@ def test_every_bit_equals_the_twin_at_any_lengths(naive, metric, window):
     np.testing.assert_array_equal(pairwise_distances(X, None, metric, window, n_jobs=2), expected)
 
 
+@pytest.mark.parametrize("metric", ["dtw-d", "dtw-i"])
+@pytest.mark.parametrize(("length", "window"), [(1, 0.3), (3, 0.3), (11, 0), (11, 0.3), (9, 1)])
+def test_every_bit_equals_the_twin_at_one_length(naive, metric, length, window):
+    X = np.random.default_rng(0).normal(size=(19, 3, length))
+    expected = naive.matrix(X, X, metric, window)
+    np.testing.assert_array_equal(pairwise_distances(X[:5], X, metric, window), expected[:5])
+    np.testing.assert_array_equal(pairwise_distances(X, None, metric, window, n_jobs=2), expected)
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [

@@ -7,10 +7,8 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import Ridge
 from sklearn.preprocessing import scale
 
-from mtsc_dtw import pairwise_distances
 from mtsc_ensemble import AutoClassifier
 from mtsc_ensemble.auto import focus, training
-from mtsc_ensemble.auto.all_pairs import dtw_to_prototypes
 from mtsc_ensemble.auto.blend import blend, held_out_error, unit_gram
 from mtsc_ensemble.auto.descriptors import Values, band_powers, polynomial_terms
 from mtsc_ensemble.auto.focus import find_focus
@@ -130,13 +128,6 @@ def test_descriptors_find_a_polynomials_degree_and_a_waves_band():
     # The ten bands start at 0, 1, 4, 9, ... cycles.
     waves = np.sin(np.pi * np.array([[12], [55]]) * time) + 3 * time
     assert band_powers(waves, 10).argmax(axis=1).tolist() == [3, 7]
-
-
-@pytest.mark.parametrize(("length", "window"), [(1, 0.3), (3, 0.3), (20, 0.3), (9, 1.0)])
-def test_dtw_to_prototypes_equals_dtw_by_pairs(length, window):
-    X, prototypes = noise(5, 3, length), noise(19, 3, length, seed=1)
-    expected = pairwise_distances(X, prototypes, window=window)
-    np.testing.assert_allclose(dtw_to_prototypes(X, prototypes, window), expected, rtol=1e-14)
 
 
 def test_a_view_standardises_the_features_that_it_keeps():

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.fft import rfft
 from scipy.linalg import eigh
 
-from mtsc_ensemble.auto.all_pairs import dtw_to_prototypes
+from mtsc_dtw import pairwise_distances
 from mtsc_host import BaseTransformer
 from mtsc_host.arrays import Array, Cases, Floats, Floats32, Ints
 from mtsc_host.parameters import make_generator
@@ -120,12 +120,12 @@ class Warping(_Descriptor):
         self.axes_ = _principal_axes(X)
         chosen = make_generator(self.random_state).permutation(len(X))[:_MOST_PROTOTYPES]
         self.prototypes_ = self.axes_ @ X[chosen]
-        distances = dtw_to_prototypes(self.prototypes_, self.prototypes_, _WINDOW)
+        distances = pairwise_distances(self.prototypes_, window=_WINDOW)
         self.reach_ = float(np.median(distances)) / 2 or 1.0
         # DTW is no metric, so some eigenvalues are negative, and the small ones are not trusted.
         values, vectors = np.linalg.eigh(np.exp(-distances / self.reach_))
         self.whitening_ = (vectors / np.sqrt(np.maximum(np.abs(values), 0.1))).astype(np.float32)
 
     def _transform(self, X: Floats) -> Floats:
-        distances = dtw_to_prototypes(self.axes_ @ X, self.prototypes_, _WINDOW)
+        distances = pairwise_distances(self.axes_ @ X, self.prototypes_, window=_WINDOW)
         return np.asarray(np.exp(-distances / self.reach_) @ self.whitening_)
