@@ -37,6 +37,7 @@ def jit(
     `inline` merges a small helper into its callers. `reorder` lets the compiler vectorise a plain
     loop that sums floats, at the price of last bits that depend on the CPU. A kernel that makes no
     array can set `allocates=False` to drop the reference counts, which threads would fight over.
+    An `inline` helper follows its caller in that, so it must make no array either.
     """
 
     def decorate(function: Any) -> Any:
@@ -47,7 +48,8 @@ def jit(
             forceinline=inline,
             fastmath=_REORDER if reorder else False,
             no_cfunc_wrapper=True,
-            **({} if allocates else {"_nrt": False}),
+            # Left unsaid, this is taken from the first caller, and a kernel's arrays would leak.
+            **({} if allocates and inline else {"_nrt": allocates}),
         )
         with contextlib.suppress(RuntimeError):  # No folder is writable: compile every time.
             kernel._cache = _Cache(function)

@@ -48,3 +48,29 @@ def test_kernels_work_where_no_cache_can_be_written(tmp_path):
     blocked.touch()
     assert run(tmp_path, HOME=str(blocked), XDG_CACHE_HOME=str(blocked)) == (111, 0)
     assert not list(tmp_path.rglob("*.nbi"))
+
+
+def test_a_kernel_frees_its_arrays_whatever_its_first_caller(tmp_path):
+    (tmp_path / "leak.py").write_text("""
+import numpy as np
+from numba.core.runtime import rtsys
+from mtsc_host.kit.jit import jit
+
+@jit
+def inner(n):
+    scratch = np.empty(n)
+    for i in range(n):
+        scratch[i] = i
+    return scratch[n // 2]
+
+@jit(allocates=False)
+def outer(n):
+    return inner(n)
+
+jit(lambda n: np.empty(n))(1)  # As any earlier kernel would.
+assert outer(9) == 4
+counts = rtsys.get_allocation_stats()
+assert counts.alloc == counts.free > 0, counts
+""")
+    environment = os.environ | {"NUMBA_NRT_STATS": "1"}
+    subprocess.run([sys.executable, tmp_path / "leak.py"], env=environment, check=True)

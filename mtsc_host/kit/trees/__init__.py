@@ -7,6 +7,7 @@ nodes and cases of trees as they grow. A rule is a short loop over its nodes tha
 |----------|-------------------------------------|--------------------------------------|
 | `grid`   | 20 per feature, fixed at the root   | the time series tree                 |
 | `exact`  | between all neighbouring values     | the plain entropy tree               |
+| `ranked` | as `exact`, on ranks sorted at once | deep trees on many cases             |
 | `c45`    | as `exact`, chosen by gain ratio    | C4.5, pruned                         |
 | `extra`  | one at random, on random features   | the extremely randomised tree        |
 
