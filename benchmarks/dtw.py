@@ -101,6 +101,12 @@ def dtai_search(X: Any, Y: Any, independent: bool) -> Any:
     return out
 
 
+def pairwise(n_jobs: int) -> Any:
+    from mtsc_dtw import pairwise_distances
+
+    return Neighbour(pairwise_distances)
+
+
 def aeon_d(n_jobs: int) -> Any:
     return Neighbour(aeon_matrix)
 
@@ -134,6 +140,7 @@ def aeon_classifier(n_jobs: int) -> Any:
 RACES = {
     "dtw-d": (dtw_d, [aeon_d, matrix_d, search_d]),
     "dtw-i": (dtw_i, [aeon_i, matrix_i, search_i]),
+    "pairwise": (pairwise, [aeon_d, matrix_d]),
 }
 
 
@@ -158,7 +165,8 @@ def race(args: argparse.Namespace, splits: list[harness.Split]) -> None:
         agree = all(timing.accuracy == one.accuracy for timing in theirs)
         rows.append([*row, f"{ratios[name]:.0f}x", "yes" if agree else "no"])
     header = ["Problem", "Test cases", args.table, "aeon", "dtaidistance matrix"]
-    table([*header, "dtaidistance search", "Ratio", "Same accuracy"], rows)
+    header += ["dtaidistance search"] * (len(peers) > 2)
+    table([*header, "Ratio", "Same accuracy"], rows)
     if core := [ratios[name] for name in harness.CORE.split(",") if name in ratios]:
         print(
             f"Geometric mean of {len(core)} core problems: {statistics.geometric_mean(core):.0f}x"

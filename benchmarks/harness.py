@@ -16,8 +16,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -156,11 +158,26 @@ def _sample(split: Split) -> Split:
     return (np.ascontiguousarray(X[some]), y[some]) * 2
 
 
+@contextmanager
+def _compiling() -> Iterator[list[float]]:
+    """Yield a list that gets the seconds spent in numba's compiler, if numba is in use."""
+    seconds: list[float] = []
+    events = sys.modules.get("numba.core.event")
+    with events.install_timer("numba:compiler_lock", seconds.append) if events else nullcontext():
+        yield seconds
+
+
 def _warm(make: Callable[[], Any], split: Split) -> Timing:
     runs: list[tuple[float, float, float]] = []
+    is_repeat = False
     while sum(run[1] for run in runs) < REPEAT_SECONDS and len(runs) < MOST_REPEATS:
         model = make()
-        runs.append(_run(model, split))
+        with _compiling() as seconds:
+            run = _run(model, split)
+        # Large data can call on kernels that the small sample did not.
+        if is_repeat or sum(seconds) < run[1] / 50:
+            runs.append(run)
+        is_repeat = True
     latencies: list[float] = []
     while sum(latencies) < REPEAT_SECONDS / 10 and len(latencies) < MOST_REPEATS:
         start = time.perf_counter()
@@ -186,11 +203,9 @@ def _child(mode: str, script: str, name: str, n_jobs: str, folder: str) -> None:
     splits = [tuple(np.load(path).values()) for path in sorted(Path(folder).glob("*.npz"))]
     answers: list[Any]
     if mode == "cold":
-        from numba.core.event import install_timer
-
+        import_module("numba")
         # Kernels with declared signatures compile at import, so the import is inside too.
-        answers = []
-        with install_timer("numba:compiler_lock", answers.append):
+        with _compiling() as answers:
             _run(make(), _sample(splits[0]))
     else:
         _run(make(), _sample(splits[0]))

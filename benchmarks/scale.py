@@ -44,9 +44,7 @@ def growth(specs: list[str], base_shape: list[int]) -> None:
         base, *grown = (
             measure(spec, harness.stand_in(n, n, d, m, classes=4)) for n, d, m in shapes
         )
-        cells = (
-            f"{t.cpu / base.cpu:.1f}x, {t.peak_megabytes - base.peak_megabytes:+.0f}" for t in grown
-        )
+        cells = (f"{t.cpu / base.cpu:.3g}x, {t.peak_megabytes:.0f}" for t in grown)
         harness.print_row([spec, f"{base.cpu:.2g}, {base.peak_megabytes:.0f}", *cells])
 
 
