@@ -1,7 +1,7 @@
 """The networks' seconds per epoch beside aeon's Keras models, or their memory at large shapes.
 
 The peer's environment needs aeon and TensorFlow. TapNet, which aeon lacks, and everything on a GPU,
-are compared with a plain eager PyTorch loop over the same network.
+are compared with the same network in plain PyTorch (`plain_networks.py`).
 """
 
 import json
@@ -18,8 +18,9 @@ from unittest.mock import patch
 import harness
 import numpy as np
 
-#: The first epoch compiles or traces, so the time is that of the fastest later one.
-EPOCHS = 3
+#: The first epoch compiles or traces, so the time is that of the fastest later one. A GPU
+#: captures its graphs in the first few.
+EPOCHS = {"cpu": 3, "cuda": 10}
 N_NETWORKS = 5
 #: Cases, channels, length and classes of the problems that exhausted the bake off's 12 GB.
 SHAPES = {
@@ -35,12 +36,11 @@ def ours(name: str, X: Any, y: Any, threads: int, device: str) -> float:
     from mtsc_deep.training import Training
     from mtsc_host import make_classifier
 
-    # A GPU captures its graphs in the first few epochs.
-    epochs, ends, end_epoch = EPOCHS if device == "cpu" else 10, [], Training._end_epoch
+    ends, end_epoch = [], Training._end_epoch
     model = make_classifier(name, random_state=0, n_jobs=threads)
     # On one thread the members only take turns, so one of them gives the pace.
     alone = name == "inceptiontime" and threads == 1 and device == "cpu"
-    model.set_params(n_epochs=epochs, device=device, **({"n_networks": 1} if alone else {}))
+    model.set_params(n_epochs=EPOCHS[device], device=device, **({"n_networks": 1} if alone else {}))
 
     def note_time(training: Training) -> None:
         end_epoch(training)
@@ -54,19 +54,14 @@ def ours(name: str, X: Any, y: Any, threads: int, device: str) -> float:
 
 
 def eager(name: str, X: Any, y: Any, threads: int, device: str) -> float:
-    """Our networks and loop, with torch's own layers, a member at a time and no graphs."""
-    from mtsc_deep.layers import Layers
-    from mtsc_deep.network import Network
-    from mtsc_deep.steps import Stepper
+    import plain_networks
 
-    def layers(network: Network, weights: Any, device: Any, **settings: Any) -> Layers:
-        return Layers(weights, network.epsilon, **settings)
+    from mtsc_host import make_classifier
 
-    with (
-        patch.object(Network, "layers", layers),
-        patch.object(Stepper, "choose", lambda self, *_: self.one_by_one(1, False)),
-    ):
-        return ours(name, X, y, threads, device)
+    model: Any = make_classifier(name)
+    recipe = model._recipe(len(X))
+    ends = plain_networks.epoch_ends(name, X, y, recipe.batch_size, EPOCHS[device], device)
+    return float(np.diff(ends).min() * recipe.n_members)
 
 
 def aeon(name: str, X: Any, y: Any, threads: int, device: str) -> float:
@@ -88,7 +83,7 @@ def aeon(name: str, X: Any, y: Any, threads: int, device: str) -> float:
 
     clock = tf.keras.callbacks.LambdaCallback(on_epoch_begin=mark, on_epoch_end=mark)
     targets = np.eye(len(classes))[codes]
-    network.fit(X.swapaxes(1, 2), targets, batch_size, EPOCHS, verbose=0, callbacks=[clock])
+    network.fit(X.swapaxes(1, 2), targets, batch_size, EPOCHS[device], verbose=0, callbacks=[clock])
     return float(np.diff(marks)[2::2].min()) * copies
 
 
@@ -131,7 +126,7 @@ def compare(name: str, folder: str, args: Any) -> None:
     theirs = epoch_seconds(peer, python, name, folder, args)
     print(f"| Problem | {name}, ms | {peer}, ms | Ratio |\n|---|---|---|---|")
     for problem, own, other in zip(args.problems, mine, theirs, strict=True):
-        print(f"| {problem} | {1000 * own:,.0f} | {1000 * other:,.0f} | {other / own:.1f}x |")
+        print(f"| {problem} | {1000 * own:,.1f} | {1000 * other:,.1f} | {other / own:.1f}x |")
     print(
         f"\nGeometric mean: {statistics.geometric_mean(np.divide(theirs, mine)):.1f}x\n", flush=True
     )

@@ -12,7 +12,7 @@ from torch import Tensor
 from mtsc_deep.checkpoint import Checkpoint
 from mtsc_deep.layers import Layers, Named
 from mtsc_deep.network import Network
-from mtsc_deep.runtime import choose_device, map_settled, settled
+from mtsc_deep.runtime import choose_device, convolutions, map_settled, settled
 from mtsc_deep.training import Recipe, Training
 from mtsc_host import BaseClassifier
 from mtsc_host.arrays import Floats, Floats32, Ints
@@ -70,7 +70,8 @@ class DeepClassifier(BaseClassifier):
             training = Training(network, cases, labels, recipe, seed, thread_count(self.n_jobs))
             if saved:
                 training.restore(saved)
-            training.run(type(self).__name__.removesuffix("Classifier"), deadline, checkpoint)
+            with convolutions(device, rounded=True):
+                training.run(type(self).__name__.removesuffix("Classifier"), deadline, checkpoint)
             statistics = training.measure()
 
         flat = training.weights.cpu().numpy()

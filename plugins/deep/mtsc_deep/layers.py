@@ -1,7 +1,7 @@
 """The layers that the networks are written in, on activations of (cases, time, channels).
 
 A network is a function of `Layers`, which holds the weights by name. That lets one definition be
-trained, measured, recomputed, or mapped over an ensemble's members.
+trained, measured or recomputed.
 """
 
 from collections.abc import Callable
@@ -80,18 +80,23 @@ class Layers:
         return torch.cat(parts, dim=-1) if len(parts) > 1 else parts[0]
 
     def _convolve_directly(self, x: Tensor, kernel: Tensor, padded: bool) -> Tensor:
+        """Padding is as in Keras: an even kernel reaches further ahead."""
         n_taps = len(kernel)
-        if padded and n_taps > 1:  # As Keras pads: an even kernel reaches further ahead.
-            x = functional.pad(x, (0, 0, (n_taps - 1) // 2, n_taps // 2))
         if not self.compiled:
-            return functional.conv1d(x.mT, kernel.permute(2, 1, 0)).mT
+            filters = kernel.permute(2, 0, 1)
+            if padded and n_taps % 2 == 0:  # A zero tap is cheaper than a padded copy of x.
+                filters = functional.pad(filters, (0, 0, 1, 0))
+            padding = 0, n_taps // 2 if padded else 0
+            return _series(functional.conv2d(_images(x), _images(filters), padding=padding))
+        if padded and n_taps > 1:
+            x = functional.pad(x, (0, 0, (n_taps - 1) // 2, n_taps // 2))
         windows = x.unfold(1, n_taps, 1).mT.flatten(2) if n_taps > 1 else x
         return _apply(convolution.Pointwise, windows, kernel.flatten(0, 1))
 
     def max_pool(self, x: Tensor) -> Tensor:
         if self._has_kernel_for(x):
             return _apply(channelwise.MaxPool, x)
-        return functional.max_pool1d(x.mT, 3, stride=1, padding=1).mT
+        return _series(functional.max_pool2d(_images(x), (1, 3), stride=1, padding=(0, 1)))
 
     def normalise(
         self,
@@ -143,6 +148,18 @@ class Layers:
 
     def _has_kernel_for(self, x: Tensor) -> bool:
         return self.compiled and x.dim() == 3 and x.shape[-1] % CHANNEL_STEP == 0
+
+
+def _images(x: Tensor) -> Tensor:
+    """Each case as an image of one row, with its channels last in memory.
+
+    That is the layout of a GPU's fastest kernels, and torch's 1-D layers would copy out of it.
+    """
+    return x.contiguous()[:, None].permute(0, 3, 1, 2)
+
+
+def _series(images: Tensor) -> Tensor:
+    return images.permute(0, 2, 3, 1).squeeze(1)
 
 
 def _as_one(kernels: list[Tensor]) -> Tensor:

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from typing import Any, TypeVar
 
 import torch
@@ -15,6 +15,8 @@ R = TypeVar("R")
 
 CPU = torch.device("cpu")
 
+#: cuDNN's settings are global, and another thread's work would break a graph's capture.
+_gpu_turn = threading.RLock()
 _lock = threading.Lock()
 _users = 0
 _threads_before = 1
@@ -52,10 +54,9 @@ def settled(device: torch.device, *, gradients: bool) -> Iterator[None]:
             stack.enter_context(torch.set_grad_enabled(gradients))
             stack.enter_context(torch.autocast(device.type, enabled=False))
             if device.type == "cuda":
+                stack.enter_context(_gpu_turn)
                 stack.enter_context(torch.cuda.device(device))
-                stack.enter_context(
-                    torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False)
-                )
+                stack.enter_context(convolutions(device, rounded=False))
             yield
     finally:
         with _lock:
@@ -63,6 +64,13 @@ def settled(device: torch.device, *, gradients: bool) -> Iterator[None]:
             # The count is each thread's own, and also what threads not yet begun will take.
             if (wanted := own if _users else _threads_before) != 1:
                 torch.set_num_threads(wanted)
+
+
+def convolutions(device: torch.device, *, rounded: bool) -> AbstractContextManager[None]:
+    """`rounded` lets a GPU multiply in TF32, which keeps 11 bits of each factor."""
+    if device.type != "cuda":
+        return nullcontext()
+    return torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=rounded)
 
 
 def split_threads(threads: int, n_members: int, large: bool) -> tuple[int, int]:

@@ -10,7 +10,6 @@ from torch.nn import functional
 from torch.optim.adam import adam
 
 from mtsc_deep.cpu.products import keep_freed_memory
-from mtsc_deep.layers import Named
 from mtsc_deep.network import Network
 from mtsc_deep.runtime import map_settled, split_threads
 
@@ -37,47 +36,50 @@ class Stepper:
     ) -> None:
         self.network, self.X, self.y, self.state = network, X, y, state
         self.epsilon, self.decay = epsilon, decay
+        self.members = [
+            {name: view.detach().requires_grad_() for name, view in network.named(row)}
+            for row in state.weights
+        ]
 
     def choose(self, batch_size: int, threads: int) -> Step:
-        n_members, n_points = len(self.state.weights), batch_size * self.X.shape[1]
+        n_members, n_points = len(self.members), batch_size * self.X.shape[1]
         if not self.X.is_cuda or self.network.must_recompute(n_points):
             return self.one_by_one(threads, self.network.must_recompute(n_points))
         if n_members == 1 or self.network.must_recompute(n_members * n_points):
             return Captured(self.one_by_one(1, False))
-        return Captured(self.together())
+        return Captured(self.on_streams())
 
     def one_by_one(self, threads: int, recomputes: bool) -> Step:
         keep_freed_memory()
-        members = [self._leaves(row) for row in self.state.weights]
-        outer, inner = split_threads(threads, len(members), recomputes)
-
-        def step(cases: Tensor, member: int) -> Tensor:
-            loss = self._loss(members[member], cases[member], threads=inner, recomputes=recomputes)
-            self._update(member, _gradient(loss, members[member], 0))
-            return loss.detach()
-
+        outer, inner = split_threads(threads, len(self.members), recomputes)
+        step = partial(self._step, threads=inner, recomputes=recomputes)
         return lambda cases: torch.stack(
-            map_settled(partial(step, cases), range(len(members)), self.X.device, outer)
+            map_settled(partial(step, cases), range(len(self.members)), self.X.device, outer)
         )
 
-    def together(self) -> Step:
-        """The members as one network of grouped convolutions, which keeps a GPU busy."""
-        weights = self._leaves(self.state.weights)
+    def on_streams(self) -> Step:
+        """Each member on its own CUDA stream, since one small network cannot fill a GPU."""
+        streams = [torch.cuda.Stream() for _ in self.members]  # type: ignore[no-untyped-call]
 
         def step(cases: Tensor) -> Tensor:
-            losses: Tensor = torch.vmap(self._loss)(weights, cases, compiled=False)
-            for member, gradient in enumerate(_gradient(losses.sum(), weights, 1)):
-                self._update(member, gradient)
-            return losses.detach()
+            main, losses = torch.cuda.current_stream(), []
+            for member, stream in enumerate(streams):
+                stream.wait_stream(main)
+                with torch.cuda.stream(stream):
+                    losses.append(self._step(cases, member))
+            for stream in streams:
+                main.wait_stream(stream)
+            return torch.stack(losses)
 
         return step
 
-    def _leaves(self, flat: Tensor) -> Named:
-        return {name: view.detach().requires_grad_() for name, view in self.network.named(flat)}
-
-    def _loss(self, weights: Named, cases: Tensor, **settings: object) -> Tensor:
-        layers, y = self.network.layers(weights, self.X.device, **settings), self.y[cases]
-        return functional.cross_entropy(self.network.logits(layers, self.X[cases], y), y)
+    def _step(self, cases: Tensor, member: int, **settings: object) -> Tensor:
+        weights, x, y = self.members[member], self.X[cases[member]], self.y[cases[member]]
+        layers = self.network.layers(weights, self.X.device, **settings)
+        loss = functional.cross_entropy(self.network.logits(layers, x, y), y)
+        parts = torch.autograd.grad(loss, list(weights.values()), materialize_grads=True)
+        self._update(member, torch.cat([part.flatten() for part in parts]))
+        return loss.detach()
 
     def _update(self, member: int, gradient: Tensor) -> None:
         weights, means, squares, count, rate = (part[member] for part in self.state)
@@ -98,11 +100,6 @@ class Stepper:
             eps=self.epsilon,
             maximize=False,
         )
-
-
-def _gradient(loss: Tensor, weights: Named, member_axes: int) -> Tensor:
-    parts = torch.autograd.grad(loss, list(weights.values()), materialize_grads=True)
-    return torch.cat([part.flatten(member_axes) for part in parts], dim=-1)
 
 
 class Captured:

@@ -126,11 +126,14 @@ def _recur(layers: Layers, x: Tensor) -> Tensor:
         layers.weight("lstm.input_bias", "bias", (gates,), LSTM_WIDTH),
         layers.weight("lstm.state_bias", "bias", (gates,), LSTM_WIDTH),
     ]
+    # cuDNN warns unless these lie end to end, from the start of one buffer.
+    joined = torch.cat([weight.flatten() for weight in weights])
+    parts = torch.split(joined, [weight.numel() for weight in weights])
     start = x.new_zeros(1, len(x), LSTM_WIDTH)
     outputs = torch.lstm(
         x,
         (start, start),
-        weights,
+        [part.view_as(weight) for part, weight in zip(parts, weights, strict=True)],
         has_biases=True,
         num_layers=1,
         dropout=0.0,

@@ -131,27 +131,37 @@ def test_a_gpus_step_never_reads_a_value_on_the_host(network):
     assert gradient.shape == initial(network).shape
 
 
-def test_members_together_step_as_they_do_one_by_one():
+class Stream:
+    def wait_stream(self, other):
+        pass
+
+
+@pytest.fixture
+def _streams(monkeypatch):
+    fakes = {"Stream": Stream, "current_stream": Stream, "stream": contextlib.nullcontext}
+    for name, fake in fakes.items():
+        monkeypatch.setattr(torch.cuda, name, fake)
+
+
+@pytest.mark.usefixtures("_streams")
+def test_members_on_streams_step_as_they_do_one_by_one():
     network, results = NETWORKS["inception"], []
     cases = torch.tensor([[0, 1, 2, 3], [6, 4, 2, 1]])
-    for together in (True, False):
+    for on_streams in (True, False):
         state = Training(network, X, Y, Recipe(2, 1, 4, 1e-3, 0, 1e-7), 0, 1).adam
         state.rates[1] /= 4
         before, stepper = state.weights.clone(), steps.Stepper(network, X, Y, state, 1e-7, 0)
-        losses = (stepper.together() if together else stepper.one_by_one(1, False))(cases)
+        losses = (stepper.on_streams() if on_streams else stepper.one_by_one(1, False))(cases)
         results.append([losses, *state.means])
         # Adam's first step moves a weight by the rate.
         moves = (state.weights - before).abs().median(dim=1).values
         np.testing.assert_allclose(moves, [1e-3, 2.5e-4], rtol=0.02)
-    assert_close(*results, 5e-3)
+    assert_close(*results, 0)
 
 
+@pytest.mark.usefixtures("_streams")
 def test_a_captured_step_runs_once_for_each_call_with_that_calls_cases(monkeypatch):
     graphs, capturing, seen = [], [], []
-
-    class Stream:
-        def wait_stream(self, other):
-            pass
 
     class Graph:
         """Like CUDA's: capturing runs nothing, and a replay reuses the captured memory."""
@@ -179,9 +189,8 @@ def test_a_captured_step_runs_once_for_each_call_with_that_calls_cases(monkeypat
             work()
         return out
 
-    fakes = {"Stream": Stream, "current_stream": Stream, "CUDAGraph": Graph, "graph": capture}
-    for name, fake in (fakes | {"stream": contextlib.nullcontext}).items():
-        monkeypatch.setattr(torch.cuda, name, fake)
+    monkeypatch.setattr(torch.cuda, "CUDAGraph", Graph)
+    monkeypatch.setattr(torch.cuda, "graph", capture)
     captured = steps.Captured(step)
     batches = [[list(range(call, call + (2 if call % 3 else 1)))] for call in range(20)]
     assert [captured(torch.tensor(b)).item() for b in batches] == [sum(b[0]) for b in batches]

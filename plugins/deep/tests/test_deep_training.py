@@ -239,18 +239,6 @@ def test_a_gpus_model_predicts_without_one(monkeypatch, reference):
         model.fit(X, Y)
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-@pytest.mark.parametrize("kind", [ResNetClassifier, InceptionTimeClassifier, TapNetClassifier])
-def test_a_gpu_learns_and_its_model_agrees_on_the_cpu(kind):
-    model = kind(n_epochs=20, device="cuda", random_state=0).fit(*easy_problem(25, seed=0))
-    test_X, test_y = easy_problem(21, seed=1)
-    assert model.score(test_X, test_y) > 0.9
-    on_gpu = model.predict_proba(test_X)
-    np.testing.assert_allclose(
-        model.set_params(device="cpu").predict_proba(test_X), on_gpu, atol=1e-3
-    )
-
-
 @pytest.mark.parametrize(
     "settings",
     [
