@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from mtsc_deep.cpu import tiles, tilings
+from mtsc_deep.cpu import convolution, tiles, tilings
 from mtsc_deep.layers import LINEAR, RELU, Layers
 from mtsc_deep.runtime import CPU, settled
 
@@ -61,7 +61,9 @@ def test_unpadded_convolution(length, shape):
     assert_agrees(lambda layers, x: layers.convolve("c", x, (length,), 64, padded=False), shape)
 
 
-def test_threads_change_no_bit_of_a_batch_in_several_pieces():
+def test_threads_change_no_bit_of_a_batch_in_several_pieces(monkeypatch):
+    monkeypatch.setattr(convolution, "THREADED_PRODUCTS", 0)
+
     def layer(layers, x):
         return layers.convolve("c", x, (3,), 32)
 

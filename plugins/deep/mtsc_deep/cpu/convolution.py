@@ -14,6 +14,8 @@ from mtsc_host.kit.threads import map_threads
 
 #: A prediction is tiled as if in a batch of this size, so that it rounds alike in any.
 _NOMINAL_CASES = 32
+#: With fewer products than this, about 10 ms of work, waking threads costs more than they save.
+THREADED_PRODUCTS = 2**31
 
 _tiles = lru_cache(maxsize=256)(Tiles)
 
@@ -53,7 +55,7 @@ class Tiled(torch.autograd.Function):
         series = array(x)
         n_cases = len(series) if any(ctx.needs_input_grad) else _NOMINAL_CASES
         tiles = ctx.tiles = _tiles(n_cases, x.shape[1], kernel.shape, padded)
-        ctx.threads = threads
+        ctx.threads = threads if len(x) * x.shape[1] * kernel.numel() >= THREADED_PRODUCTS else 1
         mixer = _mixer(tiles, array(kernel))
         out = empty(len(series), tiles.out_length, kernel.shape[2])
 
@@ -61,7 +63,7 @@ class Tiled(torch.autograd.Function):
             for block in tiles.blocks(piece):
                 tiles.set_outputs(out, block, _mix(tiles.of_inputs(series, block), mixer))
 
-        map_threads(run, tiles.pieces(len(series)), threads)
+        map_threads(run, tiles.pieces(len(series)), ctx.threads)
         return torch.from_numpy(out)
 
     @staticmethod
